@@ -1,0 +1,1 @@
+"""Run a batch of windows fast."""

@@ -1,0 +1,1 @@
+"""The GCA-SUN network. Tokens are (batch, rows, columns, channels) throughout."""
