@@ -1,0 +1,1 @@
+"""From a photo to a count, with points and regions."""

@@ -1,0 +1,132 @@
+"""The one way from a photo to a result. HTTP, the command, Python and evaluation all take it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from gcasun.checkpoints.format import Preprocessing
+from gcasun.counting import zoom
+from gcasun.counting.density import Density
+from gcasun.counting.options import CountOptions
+from gcasun.counting.report import CountWarning
+from gcasun.counting.result import Result
+from gcasun.counting.windows import Plan, to_cells
+from gcasun.engines.engine import Engine
+from gcasun.errors import InferenceError, OptionError
+from gcasun.imaging.photo import Box, Photo
+from gcasun.network.presets import CELL_PX, WINDOW_PX
+
+DEFAULT_MAX_WINDOWS = 128
+
+_FRAMES_NOT_COUNTED = CountWarning(
+    code="frames_not_counted",
+    message="The file has several frames, and only the first was counted. "
+    "The option frame chooses another.",
+)
+_OBJECTS_TOO_SMALL = CountWarning(
+    code="objects_too_small",
+    message="The objects are too small to tell apart well at this zoom, so the count may be off. "
+    "Use a sharper or closer photo, or count parts of it with the option crop.",
+)
+
+
+@dataclass(frozen=True)
+class _Look:
+    """One pass over the image."""
+
+    plan: Plan
+    estimate: float
+    cells: NDArray[np.float32]
+    """Never negative."""
+    windows: int
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    engine: Engine
+    preprocessing: Preprocessing
+    model_id: str
+    max_windows: int = DEFAULT_MAX_WINDOWS
+    """For one image, over all its passes."""
+
+    def first_plan(self, photo: Photo, options: CountOptions) -> Plan:
+        """Checks the options against the image, without decoding it."""
+        fixed = 1.0 if options.zoom == "auto" else options.zoom
+        plan = Plan.of(*_size(_box(photo, options)), fixed, self.preprocessing)
+        if len(plan.corners) > self.max_windows:
+            raise OptionError(
+                f"At zoom {fixed:g} the image takes {len(plan.corners)} windows, past the limit "
+                f"of {self.max_windows}. Use a lower zoom, or count a part with the option crop."
+            )
+        return plan
+
+    def count(self, photo: Photo, options: CountOptions) -> Result:
+        box = _box(photo, options)
+        look = self._look(photo, box, self.first_plan(photo, options))
+        if options.zoom == "auto":
+            look = self._zoom_in(photo, box, look)
+        warnings = [_FRAMES_NOT_COUNTED] * photo.skipped_frames
+        warnings += [_OBJECTS_TOO_SMALL] * zoom.too_small(look.cells)
+        estimate = round(look.estimate, 4)
+        density = Density(look.cells * np.float32(estimate / (look.cells.sum() or 1)), box)
+        return Result(
+            estimate, look.plan.zoom, tuple(warnings), self.model_id, photo, options, density
+        )
+
+    def _zoom_in(self, photo: Photo, box: Box, look: _Look) -> _Look:
+        windows_left = self.max_windows - look.windows
+        while zoom.too_small(look.cells):
+            plan = zoom.closer_plan(look.plan, *_size(box))
+            if plan is None or len(plan.corners) > windows_left:
+                break
+            look = self._look(photo, box, plan, zoom.support(Density(look.cells, box), plan))
+            windows_left -= look.windows
+        return look
+
+    def _look(
+        self, photo: Photo, box: Box, plan: Plan, support: NDArray[np.float32] | None = None
+    ) -> _Look:
+        """`support` weighs each cell. Windows that it weighs nothing in are not run."""
+        corners, side = plan.corners, WINDOW_PX // CELL_PX
+        if support is not None:
+            corners = [
+                (x, y)
+                for x, y in corners
+                if support[y // CELL_PX :, x // CELL_PX :][:side, :side].any()
+            ]
+        pixels = np.asarray(photo.view((plan.width, plan.height), box))
+        densities = self.engine(plan.cut(pixels, corners))
+        if not np.isfinite(densities).all():
+            raise InferenceError("The network gave NaN or infinity. Try the precision float32.")
+        cells = to_cells(plan.stitch(densities, corners), plan)
+        if support is not None:
+            cells *= support
+        blurred = ndimage.gaussian_filter(cells, self.preprocessing.extra_blur_px / CELL_PX)
+        return _Look(
+            plan, max(0.0, float(cells.sum(dtype=np.float64))), blurred.clip(0), len(corners)
+        )
+
+
+def _size(box: Box) -> tuple[int, int]:
+    return box[2] - box[0], box[3] - box[1]
+
+
+def _box(photo: Photo, options: CountOptions) -> Box:
+    """The part of the image to count."""
+
+    def inside(left: float, top: float, right: float, bottom: float, name: str) -> None:
+        if right <= 0 or bottom <= 0 or left >= photo.width or top >= photo.height:
+            raise OptionError(
+                f"The {name} lies outside the image, which is {photo.width}x{photo.height}."
+            )
+
+    for name, polygon in options.regions.items():
+        (left, top), (right, bottom) = np.min(polygon, axis=0), np.max(polygon, axis=0)
+        inside(left, top, right, bottom, f"region {name!r}")
+    left, top, right, bottom = options.crop or (0, 0, photo.width, photo.height)
+    inside(left, top, right, bottom, "crop")
+    box = max(left, 0), max(top, 0), min(right, photo.width), min(bottom, photo.height)
+    photo.limits.check_aspect(*_size(box))
+    return box

@@ -1,0 +1,121 @@
+"""An upright RGB image that is decoded no finer than it is needed."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from gcasun.errors import GcasunError, ImageError, ImageTooLargeError
+from gcasun.imaging.decoders import Header, read_header
+from gcasun.imaging.limits import Limits
+from gcasun.imaging.tones import from_samples, opaque_rgb
+
+Source = str | os.PathLike[str] | bytes | Image.Image | NDArray[np.generic]
+"""A path, a file's bytes, a Pillow image, or an array of (height, width[, RGB or RGBA])."""
+Box = tuple[int, int, int, int]
+"""Left, top, right and bottom, in pixels of the upright image."""
+
+_TO_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+class Photo:
+    """Opening one reads the header alone. `width` and `height` are those of the upright image."""
+
+    def __init__(
+        self,
+        source: Source,
+        limits: Limits = Limits(),
+        frame: int | None = None,
+        channel: int | None = None,
+    ) -> None:
+        if isinstance(source, str | os.PathLike):
+            try:
+                source = Path(source).read_bytes()
+            except OSError as error:
+                raise ImageError(f"Cannot read {error.filename}: {error.strerror}.") from None
+        with _decoding():
+            if isinstance(source, bytes):
+                self._header = read_header(source, limits, frame or 0, channel)
+            else:
+                self._header = _in_memory(source, limits, channel)
+        self.limits = limits
+        self.skipped_frames = frame is None and self._header.more_frames
+        self.peak_bytes = self._header.peak_bytes
+        self.orientation = self._header.orientation
+        sideways = self.orientation in (5, 6, 7, 8)
+        self.width, self.height = self._header.size[:: -1 if sideways else 1]
+        self._decoded: Image.Image | None = None
+
+    def view(self, size: tuple[int, int], box: Box | None = None) -> Image.Image:
+        """The whole image, or the box, resized to (width, height)."""
+        left, top, right, bottom = box or (0, 0, self.width, self.height)
+        image = self._at_least(min(1, max(size[0] / (right - left), size[1] / (bottom - top))))
+        across, down = image.width / self.width, image.height / self.height
+        area = (
+            left * across,
+            top * down,
+            min(right * across, image.width),
+            min(bottom * down, image.height),
+        )
+        return image.resize(size, Image.Resampling.BICUBIC, area, reducing_gap=2)
+
+    def close(self) -> None:
+        """Free the pixels. A later `view` decodes them again."""
+        self._decoded = None
+
+    def _at_least(self, scale: float) -> Image.Image:
+        if self._decoded is None or self._decoded.width < int(self.width * scale):
+            self.close()
+            with _decoding():
+                image = self._header.decode(scale)
+            turn = _TO_UPRIGHT.get(self.orientation)
+            self._decoded = image if turn is None else image.transpose(turn)
+        return self._decoded
+
+
+def _in_memory(
+    source: Image.Image | NDArray[np.generic], limits: Limits, channel: int | None
+) -> Header:
+    if isinstance(source, Image.Image):
+        source = ImageOps.exif_transpose(source)
+        if source.mode.startswith(("I", "F")):
+            source = np.asarray(source)
+    if isinstance(source, np.ndarray):
+        if source.ndim not in (2, 3) or not source.size or np.atleast_3d(source).shape[2] > 4:
+            raise ImageError(
+                f"The array's shape is {source.shape}. Give (height, width) or "
+                "(height, width, channels), with at most 4 channels."
+            )
+        samples = np.atleast_3d(source)
+        if source.dtype == np.uint8:
+            source = Image.fromarray(samples[..., 0] if samples.shape[2] == 1 else samples)
+        else:
+            source = from_samples(samples, channel, has_alpha=samples.shape[2] in (2, 4))
+            channel = None
+    limits.check(*source.size)
+    image = opaque_rgb(source, channel)
+    return Header(image.size, 1, more_frames=False, peak_bytes=0, decode=lambda scale: image)
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    try:
+        yield
+    except (GcasunError, MemoryError):
+        raise
+    except Image.DecompressionBombError as error:
+        raise ImageTooLargeError(str(error)) from None
+    except Exception as error:  # decoders raise every type of error for a damaged file
+        raise ImageError(f"The image is truncated or damaged ({error}).") from error
