@@ -1,0 +1,84 @@
+"""`gcasun evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import track
+from rich.table import Table
+
+from gcasun import Counter, DataError
+from gcasun.cli.shared import Device, Labels, Weights, messages, printable
+from gcasun.training.evaluation import Evaluation, predict, summarise
+from gcasun.training.html_report import write_report
+from gcasun.training.labels.labelled import Labelled
+from gcasun.training.labels.readers import LabelSet, read_labels
+
+
+def evaluate(
+    data: Annotated[Path, typer.Argument(help="A folder of labelled images, or a label file.")],
+    weights: Weights = None,
+    split: Annotated[str | None, typer.Option(help="train, val, test or all.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    report: Annotated[
+        Path | None, typer.Option(help="Write a web page of the errors here.")
+    ] = None,
+    labels: Labels = None,
+    device: Device = "auto",
+) -> None:
+    """Measure the counting error on labelled images, as the service would count them."""
+    found = read_and_tell(data, labels)
+    if split is None and len(found.splits) > 1:
+        raise DataError(
+            f"{data} has splits. Choose with --split: {', '.join(found.splits)} or all."
+        )
+    counter = Counter.load(weights, device=device)
+    quiet = not messages.is_terminal
+    images = track(
+        found.split(split or "all"), "Counting", console=messages, transient=True, disable=quiet
+    )
+    predictions = predict(counter.pipeline, images)
+    evaluation = summarise(predictions, counter.pipeline.model_id)
+    if as_json:
+        print(evaluation.model_dump_json(indent=2))
+    else:
+        Console(markup=False, emoji=False).print(_table(evaluation))
+    if report:
+        write_report(report, evaluation, predictions, counter)
+
+
+def read_and_tell(data: Path, labels: list[str] | None) -> LabelSet:
+    found = read_labels(data, labels or ())
+    if found.unlabelled:
+        first = printable(found.unlabelled[0])
+        messages.print(
+            f"Left out, having no labels: {len(found.unlabelled)} images, such as {first}."
+        )
+    return found
+
+
+def read_validation(data: Path, labels: list[str] | None) -> list[Labelled]:
+    found = read_labels(data, labels or ())
+    return found.split("val" if found.splits else "all")
+
+
+def _table(evaluation: Evaluation) -> Table:
+    table = Table("", title=evaluation.model)
+    for name in ("Images", "MAE", "RMSE", "Median error", "Point F1"):
+        table.add_column(name, justify="right")
+    by_kind = evaluation.by_kind if len(evaluation.by_kind) > 1 else {}
+    for section in (by_kind, evaluation.by_count, {"all": evaluation}):
+        for name, scores in section.items():
+            table.add_row(
+                printable(name),
+                str(scores.images),
+                f"{scores.mae:.2f}",
+                f"{scores.rmse:.2f}",
+                f"{scores.median_relative_error:.1%}",
+                "" if scores.point_f1 is None else f"{scores.point_f1:.2f}",
+            )
+        table.add_section()
+    if by_kind:
+        table.caption = f"Median error, averaged over kinds: {evaluation.mean_of_kind_medians:.1%}"
+    return table

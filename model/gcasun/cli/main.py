@@ -1,0 +1,47 @@
+"""Puts the `gcasun` command together."""
+
+import sys
+
+import torch
+import typer
+
+from gcasun import GcasunError
+from gcasun.cli import count, evaluate, train, weights
+from gcasun.cli.shared import messages
+from gcasun.engines.devices import usable_cores
+from gcasun.imaging.limits import lift_pillow_limit
+
+_TRAIN_EXTRA = {"cv2", "tensorboard"}
+
+app = typer.Typer(
+    help="Count the repeated objects in photos.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    count.count,
+    evaluate.evaluate,
+    train.finetune,
+    train.train,
+    train.ablate,
+    weights.import_weights,
+    weights.gates,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    lift_pillow_limit()
+    torch.set_num_threads(min(torch.get_num_threads(), usable_cores()))
+    try:
+        app(prog_name="gcasun")
+    except (GcasunError, OSError) as error:
+        messages.print(f"Error: {error}")
+        sys.exit(1)
+    except ModuleNotFoundError as error:
+        if error.name not in _TRAIN_EXTRA:
+            raise
+        sys.exit(
+            "Error: this command needs the train extra. In the checkout: pip install '.[train]'"
+        )

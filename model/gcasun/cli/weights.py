@@ -1,0 +1,34 @@
+"""Commands that work on a checkpoint."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gcasun.checkpoints.authors import import_authors
+from gcasun.checkpoints.format import load_checkpoint
+from gcasun.checkpoints.locate import locate_weights
+from gcasun.cli.shared import Overwrite, Weights, check_free
+from gcasun.counting.gate_masks import draw_gate_masks
+from gcasun.imaging.photo import Photo
+
+
+def import_weights(
+    source: Annotated[Path, typer.Argument(help="The authors' gcasunet.pth.")],
+    out: Annotated[Path, typer.Option(help="The checkpoint to write.")],
+    overwrite: Overwrite = False,
+) -> None:
+    """Convert the authors' released file to a gcasun checkpoint."""
+    check_free(out, overwrite)
+    import_authors(source, out)
+
+
+def gates(
+    image: Path,
+    out: Annotated[Path, typer.Option(help="The PNG to write.")],
+    weights: Weights = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Draw GCAM's mask over an image, for each level of the encoder (the paper's Fig. 3)."""
+    check_free(out, overwrite)
+    draw_gate_masks(load_checkpoint(locate_weights(weights)), Photo(image)).save(out, "png")

@@ -1,0 +1,1 @@
+"""Makes and scores checkpoints. Serving never imports this package."""

@@ -1,0 +1,66 @@
+"""Adapts a checkpoint to a few labelled photos, and measures whether that helped."""
+
+import random
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+
+from gcasun.checkpoints.atomic import write_atomically
+from gcasun.checkpoints.format import load_checkpoint
+from gcasun.errors import DataError
+from gcasun.training.fitting import Saving, fit, validate
+from gcasun.training.labels.labelled import Labelled
+from gcasun.training.labels.readers import LabelSet
+from gcasun.training.recipe import Recipe
+from gcasun.training.run import Run
+from gcasun.training.samples import TrainingData
+
+_MOST_HELD_OUT = 40
+_CHECKS = 5
+
+
+@dataclass(frozen=True)
+class Outcome:
+    mae_before: float
+    mae_after: float
+    finished: bool
+
+
+def hold_out(labels: LabelSet) -> tuple[list[Labelled], list[Labelled]]:
+    """The images to learn from, and the data's own validation split or a fifth of the images."""
+    images = labels.for_training()
+    if "val" in labels.splits:
+        return images, labels.split("val")
+    if len(images) < 2:
+        raise DataError(f"{labels.source} has one labelled image. Fine-tuning needs two or more.")
+    # One from the middle of each band of counts, so that the extremes are learnt from.
+    random.Random(0).shuffle(images)
+    images.sort(key=lambda one: one.count)
+    bands = min(max(1, round(len(images) / 5)), _MOST_HELD_OUT)
+    chosen = {int((band + 0.5) * len(images) / bands) for band in range(bands)}
+    kept = [one for index, one in enumerate(images) if index not in chosen]
+    return kept, [images[index] for index in sorted(chosen)]
+
+
+def finetune(
+    images: list[Labelled],
+    held_out: list[Labelled],
+    weights: Path,
+    out: Path,
+    recipe: Recipe,
+    device: torch.device,
+    deadline: float,
+) -> Outcome:
+    """Ends by `deadline`, a `time.monotonic`. `out` holds the best weights from the start."""
+    data = TrainingData.of(images)
+    run = Run.begin(recipe, load_checkpoint(weights), device, None)
+    began = time.monotonic()
+    before = run.learner.position.best_mae = validate(run, held_out)
+    check_s = time.monotonic() - began
+    write_atomically(out, weights.read_bytes())
+    training_s = max(deadline - time.monotonic() - check_s - 3, 1)  # the last check and save
+    run.minutes = training_s / 60
+    finished = fit(run, data, Saving(out, max(training_s / _CHECKS, 8 * check_s), held_out, False))
+    return Outcome(before, run.learner.position.best_mae, finished)

@@ -1,0 +1,123 @@
+"""Drives a run to its end: progress, logs, saving, validation and Ctrl-C."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeRemainingColumn
+from torch import distributed
+from torch.utils.tensorboard import SummaryWriter
+
+from gcasun.counting.pipeline import Pipeline
+from gcasun.engines.devices import resolve_device
+from gcasun.engines.engine import TorchEngine
+from gcasun.training.evaluation import Scores, predict
+from gcasun.training.labels.labelled import Labelled
+from gcasun.training.run import Run
+from gcasun.training.samples import TrainingData
+
+_console = Console(stderr=True, markup=False, highlight=False)
+
+
+@dataclass(frozen=True)
+class Saving:
+    out: Path
+    every_s: float
+    validation: Sequence[Labelled] = ()
+    """With these, `out` is written only when the weights are the best so far."""
+    resumable: bool = True
+    """Whether the run's state and its TensorBoard log are kept beside `out`."""
+
+
+def validate(run: Run, images: Sequence[Labelled]) -> float:
+    """The MAE of the weights that would be saved now."""
+    engine = TorchEngine(run.learner.average, run.learner.device)
+    return Scores.of(predict(Pipeline(engine, run.start.preprocessing, ""), images)).mae
+
+
+def fit(run: Run, data: TrainingData, saving: Saving) -> bool:
+    """Returns whether the run came to its end, and was not interrupted."""
+    position = run.learner.position
+    first_rank = not distributed.is_initialized() or distributed.get_rank() == 0
+    columns = "{task.description}", BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    with ExitStack() as stack:
+        interrupted = stack.enter_context(_interruptible())
+        bar = stack.enter_context(Progress(*columns, console=_console, disable=not first_rank))
+        task = bar.add_task("Training", total=1)
+        log = None
+        if first_rank and saving.resumable:
+            log = stack.enter_context(
+                SummaryWriter(f"{saving.out}.logs", purge_step=position.steps)
+            )
+        save_at, mean_loss = time.monotonic() + saving.every_s, None
+        for loss in run.steps(data):
+            mean_loss = loss if mean_loss is None else 0.95 * mean_loss + 0.05 * loss
+            bar.update(
+                task,
+                completed=run.progress,
+                description=f"Step {position.steps}, loss {mean_loss:.3f}",
+            )
+            if log:
+                log.add_scalar("loss", loss, position.steps)
+            last = interrupted.is_set() or run.progress >= 1
+            if first_rank and (last or time.monotonic() > save_at):
+                _save(run, saving, log, mean_loss)
+                save_at = time.monotonic() + saving.every_s
+            if last:
+                break
+    return run.progress >= 1
+
+
+def _save(run: Run, saving: Saving, log: SummaryWriter | None, loss: float) -> None:
+    position = run.learner.position
+    line, best = f"Step {position.steps}: loss {loss:.3f}", True
+    if saving.validation:
+        mae = validate(run, saving.validation)
+        best = position.best_mae is None or mae < position.best_mae
+        line += f", validation MAE {mae:.2f}"
+        if best:
+            position.best_mae = mae
+        if log:
+            log.add_scalar("validation/mae", mae, position.steps)
+    if best:
+        run.save_weights(saving.out)
+    if saving.resumable:
+        run.save_state(saving.out)
+    _console.print(line + (", saved" if best else ""))
+
+
+@contextmanager
+def _interruptible() -> Iterator[threading.Event]:
+    """Turns Ctrl-C and SIGTERM into an event, so that a run stops between steps."""
+    event = threading.Event()
+    numbers = (signal.SIGINT, signal.SIGTERM)
+    before = [signal.signal(number, lambda *_: event.set()) for number in numbers]
+    try:
+        yield event
+    finally:
+        for number, handler in zip(numbers, before, strict=True):
+            signal.signal(number, handler)
+
+
+@contextmanager
+def training_device(name: str) -> Iterator[torch.device]:
+    """Under torchrun, joins the other processes and gives each its own GPU."""
+    device = resolve_device(name)
+    if "LOCAL_RANK" not in os.environ:
+        yield device
+        return
+    if device.type == "cuda":
+        device = resolve_device(f"cuda:{os.environ['LOCAL_RANK']}")
+        torch.cuda.set_device(device)
+    distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
+    try:
+        yield device
+    finally:
+        distributed.destroy_process_group()

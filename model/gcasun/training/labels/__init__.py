@@ -1,0 +1,1 @@
+"""Reads labelled images, in the layouts that tools and benchmarks use."""

@@ -1,0 +1,76 @@
+"""Labels in CSV, as a spreadsheet saves it: image,x,y or image,count."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from gcasun.training.labels.labelled import Entry, Mark
+
+_SYNONYMS = {"file": "image", "filename": "image", "class": "label"}
+_MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def read_table(path: Path) -> Iterator[Entry]:
+    delimiter, rows = _rows(path.read_text("utf-8-sig"))
+    cells = [row.get(name, "") for _, row in rows for name in ("x", "y", "count")]
+    decimal_marks = {
+        mark[0]
+        for cell in cells
+        if not _MAYBE_THOUSANDS.fullmatch(cell) and (mark := re.search(r"[.,](?=\d*$)", cell))
+    } or {"," if delimiter == ";" else "."}
+
+    def number(line: int, cell: str) -> float:
+        if _MAYBE_THOUSANDS.fullmatch(cell) and (
+            cell[-4] not in decimal_marks or decimal_marks > {"."}
+        ):
+            raise ValueError(
+                f"{cell!r} on line {line} could be a decimal or thousands; "
+                "save numbers without a thousands separator"
+            )
+        try:
+            return float(re.sub(r"\s|[.,](?=.*[.,])", "", cell).replace(",", "."))
+        except ValueError:
+            raise ValueError(f"{cell!r} on line {line} is not a number") from None
+
+    marks: dict[str, list[Mark]] = {}
+    for line, row in rows:
+        if not (image := row["image"]):
+            raise ValueError(f"line {line} names no image")
+        if "x" not in row:
+            count = number(line, row["count"])
+            if count < 0 or not count.is_integer():
+                raise ValueError(f"the count {row['count']!r} on line {line} is not a whole number")
+            yield Entry(image, count=int(count), kind=row.get("kind") or None)
+            continue
+        marks.setdefault(image, [])
+        if row["x"] or row["y"]:  # both blank: an image with no objects
+            point = [number(line, row[axis]) for axis in "xy"]
+            marks[image].append(Mark.around(row.get("label", ""), point))
+    yield from (Entry(image, own) for image, own in marks.items())
+
+
+def _rows(text: str) -> tuple[str, list[tuple[int, dict[str, str]]]]:
+    """The delimiter at which some line is a header of ours, and the numbered rows below that."""
+    for delimiter in ",;\t":
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        lines = ([cell.strip() for cell in cells] for cells in reader)
+        for header in lines:
+            names = [_SYNONYMS.get(name.lower(), name.lower()) for name in header]
+            if {"image", "x", "y"} <= set(names) or (
+                {"image", "count"} <= set(names) and "x" not in names
+            ):
+                rows = []
+                for cells in lines:
+                    if any(cells[len(names) :]):
+                        raise ValueError(f"line {reader.line_num} has more cells than the header")
+                    if any(cells) and cells != header:
+                        rows.append(
+                            (
+                                reader.line_num,
+                                dict(zip(names, cells + [""] * len(names), strict=False)),
+                            )
+                        )
+                return delimiter, rows
+    return ",", []

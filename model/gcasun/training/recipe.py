@@ -1,0 +1,87 @@
+"""What a training run does, apart from its data and its time budget."""
+
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from gcasun.errors import DataError
+from gcasun.network.presets import PRESETS, Gates, NetworkConfig
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Phase(_Section):
+    until: float = Field(gt=0, le=1)
+    """The share of the run at which the phase ends."""
+    crop_px: Literal[256, 384]
+    batch: int = Field(gt=0)
+    """Images to a step, over all processes."""
+
+
+class Optimiser(_Section):
+    algorithm: Literal["muon", "adamw"] = "muon"
+    """For the matrices that are not pretrained. All else uses AdamW."""
+    rate: float = Field(1e-3, gt=0)
+    encoder_rate: float = Field(1e-4, ge=0)
+    weight_decay: float = Field(0.05, ge=0)
+    warm_up: float = Field(0.01, ge=0, lt=1)
+    """The share of the run over which the rate rises."""
+    cool_down: float = Field(0.45, ge=0, le=1)
+    """The share of the run, at its end, over which the rate falls to nothing."""
+    exponential_decay: float = Field(0, ge=0)
+    """From the end of warm-up to the end of the run, the rate shrinks by e to this power."""
+    average_over: float = Field(0.03, ge=0, lt=1)
+    """The share of the steps so far that the saved weights are a moving average of."""
+
+
+class Augmentation(_Section):
+    synthetic_share: float = Field(0.7, ge=0, le=1)
+    """Of the samples, where there are both labelled photos and materials for synthesis."""
+    scale_range: tuple[float, float] = (0.55, 1.5)
+    mosaic: float = Field(0.2, ge=0, le=1)
+    camera: float = Field(1, ge=0, le=1)
+    """The share of the samples that get new colour, light, blur, noise and compression."""
+    any_hue: bool = True
+    """Whether colours may be swapped or removed. Not where colour tells what to count."""
+
+
+class Recipe(_Section):
+    preset: Literal["tiny", "base"] = "tiny"
+    gates: Gates = Gates()
+    pretrained: bool = True
+    """Whether a new network's encoder starts from ImageNet-22k weights, which are downloaded."""
+    seed: int = 0
+    steps: int = Field(gt=0)
+    phases: tuple[Phase, ...] = Field((Phase(until=1, crop_px=384, batch=4),), min_length=1)
+    loss: Literal["poisson", "squared"] = "poisson"
+    optimiser: Optimiser = Optimiser()
+    augmentation: Augmentation = Augmentation()
+
+    @property
+    def network(self) -> NetworkConfig:
+        return PRESETS[self.preset].model_copy(update={"gates": self.gates})
+
+    def phase_at(self, progress: float) -> Phase:
+        return next((phase for phase in self.phases if progress < phase.until), self.phases[-1])
+
+
+def load_recipe(name_or_file: str) -> Recipe:
+    named = {
+        file.name.removesuffix(".toml"): file
+        for file in (files("gcasun.training") / "recipes").iterdir()
+    }
+    file = named.get(name_or_file, Path(name_or_file))
+    try:
+        return Recipe.model_validate(tomllib.loads(file.read_text("utf-8-sig")))
+    except OSError:
+        raise DataError(
+            f"There is no recipe {name_or_file}. Give a TOML file or one of: "
+            f"{', '.join(sorted(named))}."
+        ) from None
+    except (tomllib.TOMLDecodeError, UnicodeError, ValidationError) as error:
+        raise DataError(f"The recipe {name_or_file} is not valid: {error}") from None

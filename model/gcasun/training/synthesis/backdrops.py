@@ -1,0 +1,109 @@
+"""Everything in a scene that counts as nothing: ground, containers, boards, writing."""
+
+import cv2
+import numpy as np
+
+from gcasun.training.chance import Array, Chance
+from gcasun.training.synthesis.kinds import recoloured
+from gcasun.training.synthesis.materials import Materials, patch
+from gcasun.training.synthesis.surfaces import axes, blend, flat, write
+
+
+def smooth(chance: Chance, materials: Materials, side_px: int) -> Array:
+    """Paper, a studio sweep or sky."""
+    colour = chance.colour()
+    if chance.hit(0.5):
+        colour = colour * chance.uniform(0, 0.2) + chance.weighted({0.95: 3, 0.75: 3, 0.0: 2})
+    if chance.hit(0.35):
+        return flat(colour, side_px, side_px)
+    other = colour + (chance.colour() - colour) * np.float32(chance.log_uniform(0.05, 1))
+    field = chance.field(side_px, side_px, chance.choice([2, 2, 3, 6]))
+    return blend(colour, other, np.clip(field * 0.35 + 0.3, 0, 1))
+
+
+def textured(chance: Chance, materials: Materials, side_px: int) -> Array:
+    picture = patch(chance, materials.textures, side_px, side_px, 0.35)
+    picture = recoloured(picture, chance.maybe(0.3, 0, 6.3), chance.uniform(0.5, 1.3))
+    grain = chance.maybe(0.6, 0, 0.09) * chance.field(side_px, side_px, chance.randint(60, side_px))
+    return picture * (chance.log_uniform(0.7, 1.6) + grain)[..., None]
+
+
+def ruled(chance: Chance, materials: Materials, side_px: int) -> Array:
+    """Stripes or a mesh: cloth, squared paper, slats."""
+    picture = smooth(chance, materials, side_px)
+    x, y = axes(side_px, side_px)
+    (dx, dy), frequency = chance.direction(), chance.log_uniform(12, 130)
+    colour, duty, strength = chance.colour(), chance.uniform(0.2, 0.95), chance.uniform(0.1, 0.5)
+    for along in [x * dx + y * dy, x * dy - y * dx][: chance.randint(1, 2)]:
+        lines = np.clip((np.sin(along * frequency) - duty) * 8, 0, 1)
+        picture = blend(picture, colour, lines * strength)
+    return picture
+
+
+def noisy(chance: Chance, materials: Materials, side_px: int) -> Array:
+    noise = [chance.field(side_px, side_px, int(side_px / chance.log_uniform(1, 2)))] * 3
+    if chance.hit(0.5):
+        noise = [chance.field(side_px, side_px, side_px) for _ in range(3)]
+    amount = chance.log_uniform(0.01, 0.35)
+    return smooth(chance, materials, side_px) + np.dstack(noise) * np.float32(amount)
+
+
+def photographic(chance: Chance, materials: Materials, side_px: int) -> Array:
+    picture = patch(chance, materials.photos, side_px, side_px, 0.35)
+    return np.asarray(cv2.blur(picture, (chance.choice([1, 1, 1, 3, 7]),) * 2))
+
+
+def empty_ground(chance: Chance, materials: Materials, side_px: int) -> Array:
+    """Ground that holds no object at all, which a photo cannot promise."""
+    maker = chance.weighted({smooth: 2, textured: 6, ruled: 0.7, noisy: 1.3})
+    return maker(chance, materials, side_px)
+
+
+def ground(chance: Chance, materials: Materials, side_px: int, *, calm: bool) -> Array:
+    """What objects lie on. Specks can only be told from a `calm` one."""
+    makers = {
+        smooth: 4.0,
+        textured: 0.6 if calm else 3,
+        ruled: 0.4,
+        photographic: 0.3 if calm else 2.4,
+    }
+    picture = chance.weighted(makers)(chance, materials, side_px)
+    if chance.hit(0.2):  # a horizon or a table's edge
+        x, y = axes(side_px, side_px)
+        beyond = np.clip((x * chance.gauss(0, 0.3) - y - chance.uniform(0, 0.7)) * 60, 0, 1)
+        picture = blend(picture, photographic(chance, materials, side_px), beyond)
+    return picture
+
+
+def fill(picture: Array, outline: Array, paint: Array, shadow: float = 0.0) -> Array:
+    """Paint the inside of an outline, which is in pixels, and darken around it."""
+    ink = np.zeros(picture.shape[:2], np.uint8)
+    cv2.fillPoly(ink, [(outline * 16).astype(np.int32)], (255,), cv2.LINE_AA, shift=4)
+    mask = ink.astype(np.float32) / np.float32(255)
+    if shadow:
+        picture = picture * (1 - shadow * cv2.blur(mask, (17, 17), anchor=(8, 13)))[..., None]
+    return blend(picture, paint, mask)
+
+
+def with_container(chance: Chance, materials: Materials, picture: Array, outline: Array) -> Array:
+    """A bowl, plate, tray or page around the outline."""
+    side_px, centre = len(picture), outline.mean(0)
+    paint = chance.choice([smooth, smooth, textured])(chance, materials, side_px)
+    rim = centre + (outline - centre) * chance.uniform(1.06, 1.3)
+    picture = fill(picture, rim, paint, chance.uniform(0, 0.7))
+    inside = paint * chance.uniform(0.5, 0.95) if chance.hit(0.7) else chance.colour()
+    return fill(picture, outline, inside, chance.uniform(0, 0.4))
+
+
+def scribble(chance: Chance, picture: Array) -> None:
+    """Add captions, wires and edges."""
+    side_px = len(picture)
+    colour = chance.colour() * 0.3 + chance.choice([0, 0, 0.7])
+    if chance.hit(0.7):
+        x, y = (chance.uniform(-0.1, 0.9) * side_px for _ in range(2))
+        px = chance.log_uniform(6, 30)
+        for line in range(chance.choice([1, 1, 2, 4])):
+            write(chance, picture, x, y + 1.6 * px * line, px, colour)
+    for _ in range(chance.choice([0, 0, 1, 4])):
+        ends = chance.arrays.integers(-side_px // 2, side_px * 3 // 2, (2, 2), np.int32)
+        cv2.polylines(picture, [ends], False, colour.tolist(), chance.randint(1, 6))

@@ -1,0 +1,43 @@
+"""Pastes sprites, and works out afterwards which of them can still be seen."""
+
+import numpy as np
+from PIL import Image
+
+from gcasun.training.chance import Array
+from gcasun.training.scene import Scene, to_bytes
+from gcasun.training.synthesis.sprites import Sprite
+
+_LEAST_VISIBLE = 0.25
+"""An object counts if this share of its face shows."""
+
+
+class Canvas:
+    def __init__(self, ground: Array) -> None:
+        self.side_px = len(ground)
+        self._picture = Image.fromarray(to_bytes(ground))
+        self._owners = Image.new("I", self._picture.size)  # 0 where no counted face shows
+        self._face_areas_px: list[int] = []
+
+    def paste(self, sprite: Sprite, x: float, y: float, *, counted: bool) -> None:
+        corner = round(x - sprite.picture.width / 2), round(y - sprite.picture.height / 2)
+        self._picture.paste(sprite.picture, corner, sprite.picture)
+        self._owners.paste(0, corner, sprite.body)
+        if counted:
+            self._face_areas_px.append(sprite.face_area_px)
+            self._owners.paste(len(self._face_areas_px), corner, sprite.face)
+
+    def darken_objects(self, factor: float) -> None:
+        """Put what has been pasted so far in the shade of what is to come."""
+        owned = Image.fromarray(np.asarray(self._owners) > 0)
+        self._picture.paste(self._picture.point(lambda value: value * factor), mask=owned)
+
+    def scene(self) -> Scene:
+        """Each object that shows enough, with its point at the centre of what shows."""
+        owners = np.asarray(self._owners)
+        y, x = np.nonzero(owners)
+        bins = len(self._face_areas_px) + 1
+        area, x_sum, y_sum = (np.bincount(owners[y, x], w, bins)[1:] for w in (None, x, y))
+        seen = area >= np.maximum(_LEAST_VISIBLE * np.array(self._face_areas_px), 2)
+        points = np.stack([x_sum, y_sum], 1)[seen] / area[seen, None] + 0.5
+        sizes_px = np.sqrt(area[seen]).astype(np.float32)
+        return Scene(np.asarray(self._picture), points.astype(np.float32), sizes_px)

@@ -1,0 +1,173 @@
+"""Where objects lie. A layout fills a rectangle, in pixels about its centre."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from gcasun.training.chance import Array, Chance
+from gcasun.training.scene import project
+
+
+@dataclass(frozen=True)
+class Layout:
+    centres: Array
+    """(n, 2) as x, y."""
+    scales: Array
+    """(n,): each object's size, relative to its kind's."""
+    layers: Array
+    """(n,): 0 on top, and negative beneath."""
+    shelves: list[Array] = field(default_factory=list)
+    """Outlines of the boards or strips that rows stand on."""
+
+    def only(self, kept: NDArray[np.bool_]) -> "Layout":
+        return Layout(self.centres[kept], self.scales[kept], self.layers[kept], self.shelves)
+
+    def within(self, outline: Array) -> "Layout":
+        sides = [cv2.pointPolygonTest(outline, centre, False) for centre in self.centres.tolist()]
+        return self.only(np.array(sides) >= 0)
+
+    def seen_through(self, view: NDArray[np.float64]) -> "Layout":
+        """The layout under a 3x3 transform. Objects stand up, so they are not foreshortened."""
+        centres, scales = project(self.centres, view)
+        scales /= np.float32(math.sqrt(np.linalg.det(view)))
+        shelves = [project(shelf, view)[0] for shelf in self.shelves]
+        return Layout(centres, self.scales * np.minimum(scales, 2), self.layers, shelves)
+
+
+LayoutMaker = Callable[[Chance, Array, Array], Layout]
+"""Takes the width and height of the rectangle, then those of an object."""
+
+
+def _flat(chance: Chance, centres: Array, size_scatter: float) -> Layout:
+    scales = np.exp(size_scatter * np.clip(chance.arrays.standard_normal(len(centres)), -2, 2))
+    layers = np.zeros(len(centres), np.float32)
+    return Layout(centres.astype(np.float32), scales.astype(np.float32), layers)
+
+
+def _spread(centres: Array, radii: Array, rounds: int) -> Array:
+    """Push overlapping discs apart."""
+    centres = centres.copy()
+    for turn in range(rounds):
+        if turn % 5 == 0:
+            pairs = KDTree(centres).query_pairs(2.4 * radii.max(), output_type="ndarray")
+            first, second = pairs.T
+        between = centres[first] - centres[second]
+        distance = np.hypot(*between.T) + 1e-3
+        overlap = np.maximum(radii[first] + radii[second] - distance, 0)
+        for axis, push in enumerate(between.T * (0.5 * overlap / distance)):
+            centres[:, axis] += np.bincount(first, push, len(centres))
+            centres[:, axis] -= np.bincount(second, push, len(centres))
+    return centres
+
+
+def _settled(chance: Chance, layout: Layout, footprint: Array, spacing: float) -> Layout:
+    radii = layout.scales * np.float32(spacing / 2)
+    centres = _spread(layout.centres / footprint, radii, 15) * footprint
+    return Layout(centres, layout.scales, layout.layers)
+
+
+def _strewn(chance: Chance, extent: Array, count: float, size_scatter: float) -> Layout:
+    centres = chance.arrays.uniform(-0.5, 0.5, (max(1, round(count)), 2)) * extent
+    return _flat(chance, centres.astype(np.float32), size_scatter)
+
+
+def scatter(chance: Chance, extent: Array, footprint: Array) -> Layout:
+    """Loose objects, some touching."""
+    room = float(np.prod(extent / footprint))
+    count = min(max(room * chance.log_uniform(0.04, 0.6), 4), chance.log_uniform(12, 500))
+    layout = _strewn(chance, extent, count, chance.weighted({0.03: 3, 0.1: 3, 0.3: 2}))
+    return _settled(chance, layout, footprint, chance.uniform(0.75, 1.35))
+
+
+def flock(chance: Chance, extent: Array, footprint: Array) -> Layout:
+    """Clumps and strings of objects, with stragglers."""
+    room = float(np.prod(extent / footprint))
+    clumps = chance.randint(1, 5)
+    count = max(2, round(min(room * chance.log_uniform(0.08, 0.5), 400) / clumps))
+    parts = [_strewn(chance, extent, count * chance.uniform(0, 0.4), 0).centres]
+    for _ in range(clumps):
+        along, drawn_out = chance.direction(), chance.log_uniform(1, 4)
+        spread = 0.27 * math.sqrt(count) * np.array([drawn_out, 1 / drawn_out])
+        offsets = chance.arrays.normal(0, spread, (count, 2)) @ [along, along[::-1] * (-1, 1)]
+        parts.append(offsets * footprint + chance.arrays.uniform(-0.35, 0.35, 2) * extent)
+    layout = _flat(chance, np.concatenate(parts), chance.uniform(0.02, 0.18))
+    return _settled(chance, layout, footprint, chance.uniform(0.7, 1.1))
+
+
+def packed(chance: Chance, extent: Array, footprint: Array) -> Layout:
+    """One layer with hardly a gap."""
+    size_scatter, spacing = chance.weighted({0.03: 3, 0.1: 3, 0.25: 3}), chance.uniform(0.82, 1.03)
+    room = float(np.prod(extent / footprint)) / spacing**2 / math.exp(2 * size_scatter**2)
+    layout = _strewn(chance, extent, room * chance.uniform(0.9, 1.15), size_scatter)
+    return _settled(chance, layout, footprint, spacing)
+
+
+def pile(chance: Chance, extent: Array, footprint: Array) -> Layout:
+    """Several layers, each looser than the one beneath."""
+    room, size_scatter = float(np.prod(extent / footprint)), chance.uniform(0.03, 0.14)
+    covers = [chance.uniform(0.1, 0.75), chance.uniform(0.6, 1), 0.9][: chance.choice([2, 2, 3])]
+    layers = [
+        _settled(chance, _strewn(chance, extent, room * cover, size_scatter), footprint, 0.92)
+        for cover in covers
+    ]
+    return Layout(
+        np.concatenate([layer.centres for layer in layers]),
+        np.concatenate([layer.scales for layer in layers]),
+        np.repeat(-np.arange(len(layers), dtype=np.float32), [len(x.scales) for x in layers]),
+    )
+
+
+def grid(chance: Chance, extent: Array, footprint: Array) -> Layout:
+    """Rows and columns, square or staggered, with a few places empty."""
+    gaps = chance.uniform(0.97, 1.12) + np.array([chance.maybe(0.5, 0, 0.6) for _ in range(2)])
+    staggered = chance.hit(0.25)
+    pitch = footprint * gaps * (1, 0.88 if staggered else 1)
+    columns, rows = np.maximum(extent // pitch, 2).astype(int)
+    x, y = np.meshgrid(np.arange(columns) - (columns - 1) / 2, np.arange(rows) - (rows - 1) / 2)
+    x[::2] += 0.5 * staggered
+    centres = np.stack([x.ravel(), y.ravel()], 1)
+    centres += chance.arrays.normal(0, chance.maybe(0.6, 0, 0.06), centres.shape)
+    kept = chance.arrays.random(len(centres)) >= chance.maybe(0.35, 0, 0.35)
+    return _flat(chance, (centres * pitch)[kept], chance.maybe(0.5, 0, 0.05))
+
+
+def rows(chance: Chance, extent: Array, footprint: Array) -> Layout:
+    """Rows of uneven length, on shelves or in tiers that hide each other's feet."""
+    tiered = chance.hit(0.25)
+    row_pitch = footprint[1] * (chance.uniform(0.5, 0.95) if tiered else chance.uniform(1.08, 1.7))
+    gap, ragged = chance.uniform(0.92, 1.1) + chance.maybe(0.3, 0, 0.5), chance.maybe(0.5, 0, 0.3)
+    missing, uneven = chance.maybe(0.5, 0, 0.15), chance.maybe(0.5, 0, 0.16)
+    board = np.array(
+        [-1.05 if chance.hit(0.3) else chance.uniform(-0.25, 0), chance.uniform(0.06, 0.2)]
+    )
+    objects, shelves = [np.zeros((0, 3))], []
+    row_count = max(1, int(extent[1] // row_pitch))
+    for foot in (np.arange(row_count) - (row_count - 1) / 2) * row_pitch + footprint[1] / 2:
+        left, right = (side * extent[0] * (0.5 - ragged * chance.random()) for side in (-1, 1))
+        scale = 1.0
+        while left < right:
+            if chance.hit(0.3):
+                scale = min(1.15, math.exp(chance.gauss(0, uneven)))
+            step = footprint[0] * scale * gap
+            if not chance.hit(missing):
+                objects.append(
+                    np.array([[left + step / 2, foot - footprint[1] * scale / 2, scale]])
+                )
+            left += step
+        top, bottom = foot + board * footprint[1]
+        half = extent[0] / 2 + footprint[0]
+        shelves.append(np.array([[-half, top], [half, top], [half, bottom], [-half, bottom]], "f"))
+    placed = np.concatenate(objects).astype(np.float32)
+    layers = np.zeros(len(placed), np.float32)
+    return Layout(placed[:, :2], placed[:, 2], layers, shelves if chance.hit(0.75) else [])
+
+
+def few(chance: Chance, extent: Array, footprint: Array) -> Layout:
+    """One to six objects, mostly apart."""
+    layout = _strewn(chance, np.maximum(extent - footprint, 1), chance.randint(1, 6), 0.06)
+    return _settled(chance, layout, footprint, chance.uniform(0.95, 1.5))

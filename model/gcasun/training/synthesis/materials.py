@@ -1,0 +1,86 @@
+"""The cut-outs and backgrounds that scenes are made from."""
+
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from gcasun.errors import DataError
+from gcasun.training.chance import Array, Chance
+
+Picture = NDArray[np.uint8]
+_HELD_OUT_ONE_IN = 10
+_SUFFIXES = {".webp", ".png", ".jpg"}
+
+
+@dataclass(frozen=True)
+class Materials:
+    cutouts: list[list[list[Picture]]]
+    """RGBA, by collection, then by kind, then by pose."""
+    textures: list[Picture]
+    """RGB surfaces that hold nothing to count."""
+    photos: list[Picture]
+    """RGB scenes, which may hold any one-off thing."""
+
+    @staticmethod
+    def found_in(folder: Path) -> bool:
+        return (folder / "cutouts").is_dir() and (folder / "backgrounds").is_dir()
+
+    @classmethod
+    def load(cls, folder: Path, *, held_out: bool = False) -> "Materials":
+        """Read `cutouts/COLLECTION/[KIND/]*` and `backgrounds/{textures,scenes}*/*`.
+
+        A tenth of the kinds and backgrounds, chosen by name, is kept out of training for
+        measuring: `held_out` reads that tenth and not the rest.
+        """
+
+        def read(path: Path, mode: str) -> list[Picture]:
+            if (zlib.crc32(path.name.encode()) % _HELD_OUT_ONE_IN == 0) != held_out:
+                return []
+            files = sorted(path.iterdir()) if path.is_dir() else [path]
+            return [np.asarray(Image.open(f).convert(mode)) for f in files if f.suffix in _SUFFIXES]
+
+        def backgrounds(pattern: str) -> list[Picture]:
+            return [one for path in sorted(folder.glob(pattern)) for one in read(path, "RGB")]
+
+        collections = defaultdict(list)
+        for path in sorted(folder.glob("cutouts/*/*")):
+            if poses := read(path, "RGBA"):
+                collections[path.parent].append(poses)
+        textures = backgrounds("backgrounds/textures*/*")
+        photos = backgrounds("backgrounds/scenes*/*")
+        if not (collections and textures and photos):
+            raise DataError(
+                f"{folder} needs pictures in each of cutouts/*/, backgrounds/textures*/ "
+                "and backgrounds/scenes*/."
+            )
+        return cls(list(collections.values()), textures, photos)
+
+    def collection(self, chance: Chance) -> list[list[Picture]]:
+        """A random collection. Large ones come up more often, but far less than in proportion."""
+        return chance.choices(self.cutouts, [len(kinds) ** 0.3 for kinds in self.cutouts])[0]
+
+
+def resized(picture: Picture, width: int, height: int) -> Array:
+    """Resize without aliasing, to float32 in 0..1."""
+    method = cv2.INTER_AREA if width < picture.shape[1] else cv2.INTER_LINEAR
+    result = np.asarray(cv2.resize(picture, (width, height), interpolation=method), np.float32)
+    return result / np.float32(255)
+
+
+def patch(
+    chance: Chance, pictures: Sequence[Picture], width: int, height: int, least: float = 0.15
+) -> Array:
+    """A random part, at least `least` of each side, of one of the pictures."""
+    picture = np.rot90(chance.choice(pictures), chance.randrange(4) if chance.hit(0.4) else 0)
+    share = chance.log_uniform(least, 1)
+    rows, columns = (max(1, round(side * share)) for side in picture.shape[:2])
+    top = chance.randint(0, picture.shape[0] - rows)
+    left = chance.randint(0, picture.shape[1] - columns)
+    return resized(picture[top : top + rows, left : left + columns], width, height)

@@ -1,0 +1,224 @@
+"""Composes a scene: a kind, a layout, a point of view, a ground and some clutter."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gcasun.training.chance import Array, Chance
+from gcasun.training.scene import Scene, project
+from gcasun.training.synthesis import backdrops, kinds, layouts, shapes, sprites
+from gcasun.training.synthesis.canvas import Canvas
+from gcasun.training.synthesis.kinds import Kind, KindMaker
+from gcasun.training.synthesis.layouts import Layout, LayoutMaker
+from gcasun.training.synthesis.materials import Materials
+from gcasun.training.synthesis.sprites import Lighting, Sprite
+
+_EMPTY_SHARE = 0.05
+_MOST_PLACES = 900  # in one layer of a 256 px scene
+_SIZE_STEP = 1.07  # sizes are rounded to powers of this, so that sprites can be reused
+_LOOSE = (layouts.scatter, layouts.flock)
+
+
+@dataclass(frozen=True)
+class Style:
+    """A layout, with what suits it."""
+
+    layout: LayoutMaker
+    share: float
+    median_size_px: float
+    upright: float
+    """The probability that the objects all point one way."""
+    kinds: dict[KindMaker, float]
+    ordered: bool = False
+    """Whether the layout has straight edges of its own, and is not cut to a region."""
+
+
+_ANY: dict[KindMaker, float] = {
+    kinds.cutout: 5, kinds.ball: 2.5, kinds.disc: 1.5, kinds.stick: 1, kinds.box: 0.7,
+}  # fmt: skip
+_HEAPED: dict[KindMaker, float] = {
+    kinds.ball: 5,
+    kinds.cutout: 3.5,
+    kinds.disc: 1.2,
+    kinds.stick: 0.3,
+}
+_STACKED: dict[KindMaker, float] = {
+    kinds.rod_end: 5,
+    kinds.ball: 3,
+    kinds.cutout: 2,
+    kinds.disc: 1.5,
+}
+_DISPLAYED: dict[KindMaker, float] = {
+    kinds.cutout: 3, kinds.box: 3, kinds.disc: 2.5, kinds.rod_end: 1.5, kinds.ball: 1,
+    kinds.stick: 1, kinds.assortment: 0.7,
+}  # fmt: skip
+_SHELVED: dict[KindMaker, float] = {
+    kinds.stick: 5, kinds.box: 3, kinds.cutout: 1.2, kinds.assortment: 0.4, kinds.rod_end: 0.6,
+}  # fmt: skip
+_STYLES = (
+    Style(layouts.scatter, 15, 18, 0.35, _ANY),
+    Style(layouts.flock, 12, 17, 0.4, _ANY),
+    Style(layouts.packed, 17, 22, 0.4, _STACKED),
+    Style(layouts.pile, 16, 23, 0.1, _HEAPED),
+    Style(layouts.grid, 16, 28, 0.9, _DISPLAYED, ordered=True),
+    Style(layouts.rows, 16, 22, 1, _SHELVED, ordered=True),
+    Style(layouts.few, 8, 62, 0.5, _ANY),
+)
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """The objects that a scene is about."""
+
+    kind: Kind
+    size_px: float
+    upright: bool
+
+    @property
+    def footprint(self) -> Array:
+        """The width and height of the room that one object needs."""
+        stretch = math.sqrt(self.kind.aspect)
+        sides = [stretch, 1 / stretch] if self.upright else [max(stretch, 1 / stretch) ** 0.4] * 2
+        return np.array(sides, np.float32) * np.float32(self.size_px)
+
+
+def synthesise(chance: Chance, materials: Materials, side_px: int) -> Scene:
+    """A square scene. Object sizes are those of a 384 px window, whatever `side_px` is."""
+    if chance.hit(_EMPTY_SHARE):
+        return Canvas(backdrops.empty_ground(chance, materials, side_px)).scene()
+    style = chance.choices(_STYLES, [style.share for style in _STYLES])[0]
+    subject = _subject(chance, materials, style, side_px)
+    region = _region(chance, style, subject.size_px, side_px)
+    view = _view(chance, style, region, side_px)
+    layout = style.layout(chance, np.ptp(region, axis=0), subject.footprint)
+    if not style.ordered:
+        layout = layout.within(region)
+    layout = layout.seen_through(view)
+    outside_px = np.abs(layout.centres - side_px / 2).max(1) - side_px / 2
+    repeats = int((outside_px < 0).sum())
+
+    ground = _ground(chance, materials, style, subject, region, view, side_px)
+    board = chance.colour()
+    for shelf in layout.shelves:
+        ground = backdrops.fill(ground, shelf, board)
+    if repeats >= 3 and chance.hit(0.25):
+        backdrops.scribble(chance, ground)
+    canvas, light = Canvas(ground), Lighting.random(chance)
+    if repeats >= 3 and chance.hit(0.35):
+        _add_one_offs(chance, materials, canvas, light, subject.size_px)
+    _add_objects(chance, canvas, light, subject, layout.only(outside_px < subject.size_px))
+    if repeats >= 12 and chance.hit(0.08):
+        _add_one_offs(chance, materials, canvas, light, subject.size_px)
+    return canvas.scene()
+
+
+def _subject(chance: Chance, materials: Materials, style: Style, side_px: int) -> _Subject:
+    loose = style.layout in _LOOSE
+    size_px = style.median_size_px * math.exp(chance.gauss(0, 0.72 if loose else 0.52))
+    largest_px = side_px / (2 if style.layout is layouts.few else 3.3)
+    return _Subject(
+        chance.weighted(style.kinds)(chance, materials),
+        float(np.clip(size_px, 3 if loose else 7, largest_px)),
+        chance.hit(style.upright),
+    )
+
+
+def _region(chance: Chance, style: Style, size_px: float, side_px: int) -> Array:
+    """The outline, about the origin, of the area that objects take up."""
+    if style.layout is layouts.few:
+        return shapes.superellipse(30) * np.float32(0.45 * side_px)
+    whole = chance.hit(0.35)
+    extent = side_px * (np.full(2, 1.25) if whole else chance.arrays.uniform(0.45, 1.2, 2))
+    if chance.hit(0.08):
+        extent *= 0.5
+    extent = np.maximum(extent, 3.2 * size_px)
+    if style.layout not in _LOOSE:
+        extent = np.minimum(extent, size_px * math.sqrt(_MOST_PLACES) * side_px / 256)
+    outline = shapes.superellipse(30 if whole or style.ordered else chance.choice([2, 2, 2, 4, 30]))
+    if not (whole or style.ordered) and chance.hit(0.4):
+        outline = shapes.roughened(chance, outline, 0.35)
+    return np.asarray(outline * extent / 2, np.float32)
+
+
+def _view(chance: Chance, style: Style, region: Array, side_px: int) -> NDArray[np.float64]:
+    """From the layout's plane to the picture: a shift, and often a look from an angle."""
+    view = np.eye(3)
+    slack = np.maximum(side_px - np.ptp(region, axis=0), 0.1 * side_px) / 2
+    if style.layout is not layouts.few and chance.hit(0.4):
+        away = np.array([chance.gauss(0, 0.3), -1]) if chance.hit(0.65) else chance.direction()
+        view[2, :2] = away * chance.uniform(0.1, 0.65) / max(side_px, float(np.ptp(region)))
+        if style.layout is not layouts.rows:
+            view[1, 1] = 1 - chance.maybe(0.6, 0, 0.4)  # near objects hide the feet of far ones
+        if style.layout is layouts.grid:
+            view[0, 1] = chance.gauss(0, 0.2)
+    shift = np.eye(3)
+    shift[:2, 2] = side_px / 2 + chance.arrays.uniform(-1, 1, 2) * slack
+    return shift @ view
+
+
+def _ground(
+    chance: Chance,
+    materials: Materials,
+    style: Style,
+    subject: _Subject,
+    region: Array,
+    view: NDArray[np.float64],
+    side_px: int,
+) -> Array:
+    """The ground, perhaps with a container around the region and darkness under a heap."""
+    ground = backdrops.ground(chance, materials, side_px, calm=subject.size_px < 7)
+    extent = np.ptp(region, axis=0)
+    margin = subject.footprint / extent
+    if style.layout is not layouts.few and extent.min() < 1.1 * side_px and chance.hit(0.45):
+        roomy = project(region * (1 + margin), view)[0]
+        ground = backdrops.with_container(chance, materials, ground, roomy)
+    if style.layout in (layouts.pile, layouts.packed) and chance.hit(0.6):
+        snug = project(region * np.maximum(1 - 0.7 * margin, 0.1), view)[0]
+        ground = backdrops.fill(ground, snug, chance.colour() * chance.uniform(0.05, 0.35))
+    return ground
+
+
+def _add_objects(
+    chance: Chance, canvas: Canvas, light: Lighting, subject: _Subject, layout: Layout
+) -> None:
+    kind = subject.kind
+    wobble = chance.maybe(0.6, 0, 2 if layout.shelves else 10)
+    angles = [
+        chance.gauss(0, wobble) if subject.upright else chance.uniform(0, 360)
+        for _ in range(min(len(layout.scales), 7 if kind.length > 1 else 14))
+    ]
+    looks = [sprites.render(chance, kind, subject.size_px, angle, light) for angle in angles]
+
+    @cache
+    def sprite(look: int, size_step: int) -> Sprite:
+        return looks[look].sprite(max(2.5, subject.size_px * _SIZE_STEP**size_step))
+
+    # Far objects are pasted first. A long object's sides pass behind its neighbours' faces.
+    nearness = layout.centres[:, 1]
+    if kind.length:
+        nearness = layout.centres @ light.receding
+    elif not subject.upright and chance.hit(0.6):
+        nearness = chance.arrays.random(len(nearness), np.float32)
+    shade = chance.uniform(0.6, 1)
+    for depth, layer in enumerate(np.unique(layout.layers)):
+        if depth:
+            canvas.darken_objects(shade)
+        for index in np.argsort(nearness):
+            if layout.layers[index] == layer:
+                size_step = round(math.log(layout.scales[index], _SIZE_STEP))
+                one = sprite(chance.randrange(len(looks)), size_step)
+                canvas.paste(one, *layout.centres[index].tolist(), counted=True)
+
+
+def _add_one_offs(
+    chance: Chance, materials: Materials, canvas: Canvas, light: Lighting, size_px: float
+) -> None:
+    for _ in range(chance.choice([1, 1, 2, 3])):
+        kind = chance.weighted(_ANY)(chance, materials)
+        own_px = min(max(size_px, 12) * chance.log_uniform(1.2, 5), canvas.side_px / 2)
+        look = sprites.render(chance, kind, own_px, chance.gauss(0, 40), light)
+        x, y = (chance.uniform(0, canvas.side_px) for _ in range(2))
+        canvas.paste(look.sprite(own_px), x, y, counted=False)
