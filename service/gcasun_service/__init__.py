@@ -1,0 +1,1 @@
+"""The gcasun HTTP service."""

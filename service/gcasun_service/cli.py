@@ -1,0 +1,59 @@
+"""The `gcasun-serve` command."""
+
+import logging
+import socket
+import sys
+
+import torch
+from pydantic import ValidationError
+from pythonjsonlogger.json import JsonFormatter
+
+from gcasun import Counter, GcasunError
+from gcasun.engines.devices import usable_cores
+from gcasun.imaging.limits import lift_pillow_limit
+from gcasun_service.problems import ServiceError
+from gcasun_service.server import Server
+from gcasun_service.service import Service
+from gcasun_service.settings import Settings
+
+
+def main() -> None:
+    try:
+        settings = Settings(_cli_parse_args=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        sys.exit(f"Error: the setting {first['loc'][0]} is not valid. {first['msg']}.")
+    _log_as_json()
+    lift_pillow_limit()
+    torch.set_num_threads(settings.threads or usable_cores())
+    try:
+        counter = Counter.load(
+            settings.weights,
+            device=settings.device,
+            precision=settings.precision,
+            limits=settings.limits,
+            max_windows=settings.max_windows,
+        )
+        service = Service(counter, settings)
+    except (GcasunError, ServiceError) as error:
+        sys.exit(f"Error: {error}")
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        sys.exit(f"Error: cannot listen on {settings.host}:{settings.port}. {error.strerror}.")
+    # Connections inherit this. Without it a response's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    Server(service).listen(listener)
+
+
+def _log_as_json() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(
+        JsonFormatter(
+            ["levelname", "message"], rename_fields={"levelname": "level"}, timestamp=True
+        )
+    )
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
+    logging.getLogger("gcasun_service").setLevel(logging.INFO)
+    logging.captureWarnings(True)

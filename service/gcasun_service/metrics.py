@@ -1,0 +1,50 @@
+"""What Prometheus scrapes. No label takes a value that a client chose."""
+
+import torch
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
+
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
+
+
+class Metrics:
+    def __init__(self, model: dict[str, str], device: torch.device) -> None:
+        self.registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        Info("gcasun_model", "The loaded checkpoint.", registry=registry).info(model)
+        self.requests = Counter(
+            "gcasun_requests", "Requests answered.", ["route", "status"], registry=registry
+        )
+        self.errors = Counter("gcasun_errors", "Errors by cause.", ["cause"], registry=registry)
+        self.request_seconds = Histogram(
+            "gcasun_request_seconds",
+            "Time to answer a request.",
+            ["route"],
+            buckets=_SECONDS,
+            registry=registry,
+        )
+        self.stage_seconds = Histogram(
+            "gcasun_stage_seconds",
+            "Time an image spends in a stage: decode, queue, model or encode.",
+            ["stage"],
+            buckets=_SECONDS,
+            registry=registry,
+        )
+        self.batch_windows = Histogram(
+            "gcasun_batch_windows",
+            "Windows in a batch.",
+            buckets=(1, 2, 4, 8, 16, 32, 64),
+            registry=registry,
+        )
+        self.queued_windows = Gauge(
+            "gcasun_queued_windows", "Windows waiting for the engine.", registry=registry
+        )
+        self.inflight_requests = Gauge(
+            "gcasun_inflight_requests", "Requests being counted.", registry=registry
+        )
+        self.inflight_bytes = Gauge(
+            "gcasun_inflight_bytes", "Bytes of uploads held.", registry=registry
+        )
+        if device.type == "cuda":
+            Gauge(
+                "gcasun_gpu_memory_bytes", "GPU memory that torch holds.", registry=registry
+            ).set_function(lambda: torch.cuda.memory_reserved(device))

@@ -1,0 +1,37 @@
+"""A request's claim to be worked on, which lapses at its deadline or when its client leaves."""
+
+import time
+
+from gcasun_service.problems import ServiceError
+
+POLL_S = 0.05
+"""How often a waiting thread looks at its ticket."""
+
+
+class Ticket:
+    def __init__(self, deadline_s: float) -> None:
+        self.issued = time.monotonic()
+        self.deadline_s = deadline_s
+        self.abandoned = False
+
+    @property
+    def lapsed(self) -> bool:
+        return self.abandoned or time.monotonic() - self.issued >= self.deadline_s
+
+    def check(self) -> None:
+        if self.lapsed:
+            raise self.error()
+
+    def error(self) -> ServiceError:
+        if time.monotonic() - self.issued < self.deadline_s:
+            return client_left()
+        return ServiceError(
+            504,
+            "deadline",
+            f"The count was not done within {self.deadline_s:g} s. "
+            "Try again, with fewer files or a lower zoom.",
+        )
+
+
+def client_left() -> ServiceError:
+    return ServiceError(499, "client_left", "The client closed the connection.")
