@@ -53,6 +53,19 @@ def photographic(chance: Chance, materials: Materials, side_px: int) -> Array:
     return np.asarray(cv2.blur(picture, (chance.choice([1, 1, 1, 3, 7]),) * 2))
 
 
+def cluttered(chance: Chance, materials: Materials, side_px: int) -> Array:
+    """Several photos seen from afar: much fine detail, none of it the subject."""
+    tiles = chance.choice([2, 2, 3])
+    tile_px = -(-side_px // tiles)
+    sources = chance.choices(materials.photos, k=3)
+    rows = [
+        np.hstack([patch(chance, sources, tile_px, tile_px, 0.5) for _ in range(tiles)])
+        for _ in range(tiles)
+    ]
+    picture = recoloured(np.vstack(rows)[:side_px, :side_px], 0, chance.uniform(0.2, 1))
+    return picture + (chance.colour() - picture) * np.float32(chance.uniform(0, 0.45))
+
+
 def empty_ground(chance: Chance, materials: Materials, side_px: int) -> Array:
     """Ground that holds no object at all, which a photo cannot promise."""
     maker = chance.weighted({smooth: 2, textured: 6, ruled: 0.7, noisy: 1.3})
@@ -61,17 +74,21 @@ def empty_ground(chance: Chance, materials: Materials, side_px: int) -> Array:
 
 def ground(chance: Chance, materials: Materials, side_px: int, *, calm: bool) -> Array:
     """What objects lie on. Specks can only be told from a `calm` one."""
+    busy = 0.12 if calm else 1
     makers = {
-        smooth: 4.0,
-        textured: 0.6 if calm else 3,
+        smooth: 4,
         ruled: 0.4,
-        photographic: 0.3 if calm else 2.4,
+        textured: 2.7 * busy,
+        photographic: 2.2 * busy,
+        cluttered: 1.3 * busy,
     }
     picture = chance.weighted(makers)(chance, materials, side_px)
-    if chance.hit(0.2):  # a horizon or a table's edge
+    if chance.hit(0.25):  # a horizon or a table's edge
         x, y = axes(side_px, side_px)
         beyond = np.clip((x * chance.gauss(0, 0.3) - y - chance.uniform(0, 0.7)) * 60, 0, 1)
-        picture = blend(picture, photographic(chance, materials, side_px), beyond)
+        picture = blend(
+            picture, chance.choice([photographic, cluttered])(chance, materials, side_px), beyond
+        )
     return picture
 
 

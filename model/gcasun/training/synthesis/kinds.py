@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -98,7 +99,13 @@ def disc(chance: Chance, materials: Materials) -> Kind:
     surface = _surface(
         chance,
         materials,
-        {surfaces.plain: 3, surfaces.grained: 2, surfaces.ringed: 4, surfaces.topped: 3},
+        {
+            surfaces.plain: 3,
+            surfaces.grained: 2,
+            surfaces.ringed: 4,
+            surfaces.topped: 3,
+            surfaces.pierced: 0.7,
+        },
     )
     outline = shapes.superellipse(chance.choice([2, 2, 2, 3, 6]))
     if chance.hit(0.3):
@@ -132,12 +139,70 @@ def stick(chance: Chance, materials: Materials) -> Kind:
     return Kind(draw, chance.log_uniform(0.16, 0.6), chance.uniform(0.3, 0.9))
 
 
+def jointed(chance: Chance, materials: Materials) -> Kind:
+    """Two or three parts, one on another, that each look like an object. The whole counts once."""
+    shares = chance.arrays.uniform(0.6, 1.4, chance.choice([2, 2, 2, 3]))
+    shares[0] *= chance.uniform(0.4, 1.1)
+    joints = np.concatenate([[0], shares.cumsum() / shares.sum()])
+    breadths = [chance.uniform(0.4, 0.9), *(chance.uniform(0.8, 1) for _ in shares[1:])]
+    if chance.hit(0.12):
+        breadths.reverse()
+    parts = [_part(chance, materials, top=index == 0) for index in range(len(shares))]
+
+    def draw(width: int, height: int) -> Array:
+        picture = np.zeros((height, width, 4), np.float32)
+        for part, breadth, (start, end) in zip(parts, breadths, pairwise(joints), strict=True):
+            top, left = min(int(start * height), height - 3), int((1 - breadth) / 2 * width)
+            area = picture[top : math.ceil(end * height) + 2, left : width - left]
+            drawn = part(area.shape[1], area.shape[0])
+            area[:] = np.where(drawn[..., 3:] >= area[..., 3:], drawn, area)
+        return picture
+
+    return Kind(draw, chance.log_uniform(0.2, 0.65), chance.maybe(0.6, 0.1, 0.8))
+
+
+def _part(chance: Chance, materials: Materials, *, top: bool) -> Callable[[int, int], Array]:
+    """A rounded, tapering piece with its own shading and glint."""
+    neutral = np.full(3, chance.choice([0.06, 0.06, 0.5, 0.92]), np.float32)
+    palette = surfaces.random_palette(chance, varied=0.2 if top else 0.7)
+    if top and chance.hit(0.6):
+        palette = neutral.copy
+    detail = chance.choice([None, None, surfaces.topped, surfaces.printed])
+    label = detail(chance, materials) if detail and not top else None
+    outline = shapes.superellipse(chance.log_uniform(2.3, 12))
+    outline[:, 0] *= 1 - chance.maybe(0.5, 0, 0.2) * (1 - outline[:, 1])
+    glint, glint_x, rim = (
+        chance.maybe(0.7, 0.1, 0.7),
+        chance.uniform(-0.5, 0.5),
+        chance.gauss(-0.25, 0.3),
+    )
+
+    def draw(width: int, height: int) -> Array:
+        x, y = surfaces.axes(width, height)
+        colour = surfaces.flat(palette(), width, height)
+        if label and min(width, height) > 7:
+            area = colour[height // 4 : -height // 4, width // 4 : -width // 4]
+            area[:] = label(area.shape[1], area.shape[0])
+        shade = 1 + rim * np.maximum(x**2, y**6) + 0.08 * chance.field(height, width, 4)
+        shine = glint * np.exp(-(((x - glint_x) * 5) ** 2) - y**4 * 3)
+        lit = colour * shade[..., None] + shine[..., None]
+        return np.dstack([lit, shapes.filled(outline, width, height)]).astype(np.float32)
+
+    return draw
+
+
 def box(chance: Chance, materials: Materials) -> Kind:
     """Cards, packs, bricks and cartons."""
     surface = _surface(
         chance,
         materials,
-        {surfaces.printed: 7, surfaces.banded: 1, surfaces.topped: 1, surfaces.grained: 1},
+        {
+            surfaces.printed: 7,
+            surfaces.banded: 1,
+            surfaces.topped: 1,
+            surfaces.grained: 1,
+            surfaces.pierced: 1,
+        },
     )
     draw = _painted(chance, shapes.superellipse(chance.log_uniform(8, 80)), surface, 0)
     aspect = chance.log_uniform(0.5, 1.9)

@@ -101,7 +101,10 @@ def flock(chance: Chance, extent: Array, footprint: Array) -> Layout:
 
 def packed(chance: Chance, extent: Array, footprint: Array) -> Layout:
     """One layer with hardly a gap."""
-    size_scatter, spacing = chance.weighted({0.03: 3, 0.1: 3, 0.25: 3}), chance.uniform(0.82, 1.03)
+    size_scatter, spacing = (
+        chance.weighted({0.03: 3, 0.1: 3, 0.22: 2.5, 0.36: 1.2}),
+        chance.uniform(0.82, 1.03),
+    )
     room = float(np.prod(extent / footprint)) / spacing**2 / math.exp(2 * size_scatter**2)
     layout = _strewn(chance, extent, room * chance.uniform(0.9, 1.15), size_scatter)
     return _settled(chance, layout, footprint, spacing)
@@ -139,7 +142,9 @@ def grid(chance: Chance, extent: Array, footprint: Array) -> Layout:
 def rows(chance: Chance, extent: Array, footprint: Array) -> Layout:
     """Rows of uneven length, on shelves or in tiers that hide each other's feet."""
     tiered = chance.hit(0.25)
-    row_pitch = footprint[1] * (chance.uniform(0.5, 0.95) if tiered else chance.uniform(1.08, 1.7))
+    row_pitch = footprint[1] * (
+        chance.uniform(0.5, 0.95) if tiered else 1 + chance.log_uniform(0.03, 0.8)
+    )
     gap, ragged = chance.uniform(0.92, 1.1) + chance.maybe(0.3, 0, 0.5), chance.maybe(0.5, 0, 0.3)
     missing, uneven = chance.maybe(0.5, 0, 0.15), chance.maybe(0.5, 0, 0.16)
     board = np.array(

@@ -38,6 +38,7 @@ class Style:
 
 _ANY: dict[KindMaker, float] = {
     kinds.cutout: 5, kinds.ball: 2.5, kinds.disc: 1.5, kinds.stick: 1, kinds.box: 0.7,
+    kinds.jointed: 0.4,
 }  # fmt: skip
 _HEAPED: dict[KindMaker, float] = {
     kinds.ball: 5,
@@ -53,18 +54,19 @@ _STACKED: dict[KindMaker, float] = {
 }
 _DISPLAYED: dict[KindMaker, float] = {
     kinds.cutout: 3, kinds.box: 3, kinds.disc: 2.5, kinds.rod_end: 1.5, kinds.ball: 1,
-    kinds.stick: 1, kinds.assortment: 0.7,
+    kinds.stick: 0.5, kinds.jointed: 1.2, kinds.assortment: 0.7,
 }  # fmt: skip
 _SHELVED: dict[KindMaker, float] = {
-    kinds.stick: 5, kinds.box: 3, kinds.cutout: 1.2, kinds.assortment: 0.4, kinds.rod_end: 0.6,
+    kinds.jointed: 5, kinds.stick: 2, kinds.box: 4, kinds.cutout: 1, kinds.assortment: 0.4,
+    kinds.rod_end: 0.5,
 }  # fmt: skip
 _STYLES = (
-    Style(layouts.scatter, 15, 18, 0.35, _ANY),
-    Style(layouts.flock, 12, 17, 0.4, _ANY),
-    Style(layouts.packed, 17, 22, 0.4, _STACKED),
-    Style(layouts.pile, 16, 23, 0.1, _HEAPED),
-    Style(layouts.grid, 16, 28, 0.9, _DISPLAYED, ordered=True),
-    Style(layouts.rows, 16, 22, 1, _SHELVED, ordered=True),
+    Style(layouts.scatter, 16, 20, 0.35, _ANY),
+    Style(layouts.flock, 12, 19, 0.4, _ANY),
+    Style(layouts.packed, 15, 24, 0.4, _STACKED),
+    Style(layouts.pile, 14, 25, 0.1, _HEAPED),
+    Style(layouts.grid, 17, 33, 0.9, _DISPLAYED, ordered=True),
+    Style(layouts.rows, 19, 27, 1, _SHELVED, ordered=True),
     Style(layouts.few, 8, 62, 0.5, _ANY),
 )
 
@@ -76,6 +78,7 @@ class _Subject:
     kind: Kind
     size_px: float
     upright: bool
+    faint: bool
 
     @property
     def footprint(self) -> Array:
@@ -106,9 +109,10 @@ def synthesise(chance: Chance, materials: Materials, side_px: int) -> Scene:
         ground = backdrops.fill(ground, shelf, board)
     if repeats >= 3 and chance.hit(0.25):
         backdrops.scribble(chance, ground)
-    canvas, light = Canvas(ground), Lighting.random(chance)
+    canvas, light = Canvas(ground), Lighting.random(chance, faint=subject.faint)
     if repeats >= 3 and chance.hit(0.35):
-        _add_one_offs(chance, materials, canvas, light, subject.size_px)
+        for _ in range(3 if repeats >= 10 and chance.hit(0.25) else 1):
+            _add_one_offs(chance, materials, canvas, light, subject.size_px)
     _add_objects(chance, canvas, light, subject, layout.only(outside_px < subject.size_px))
     if repeats >= 12 and chance.hit(0.08):
         _add_one_offs(chance, materials, canvas, light, subject.size_px)
@@ -117,12 +121,13 @@ def synthesise(chance: Chance, materials: Materials, side_px: int) -> Scene:
 
 def _subject(chance: Chance, materials: Materials, style: Style, side_px: int) -> _Subject:
     loose = style.layout in _LOOSE
-    size_px = style.median_size_px * math.exp(chance.gauss(0, 0.72 if loose else 0.52))
-    largest_px = side_px / (2 if style.layout is layouts.few else 3.3)
+    size_px = style.median_size_px * math.exp(chance.gauss(0, 0.78 if loose else 0.54))
+    largest_px = side_px / (2 if style.layout is layouts.few else 2.8)
     return _Subject(
         chance.weighted(style.kinds)(chance, materials),
         float(np.clip(size_px, 3 if loose else 7, largest_px)),
-        chance.hit(style.upright),
+        upright=chance.hit(style.upright),
+        faint=loose and chance.hit(0.08),
     )
 
 
@@ -169,7 +174,7 @@ def _ground(
     side_px: int,
 ) -> Array:
     """The ground, perhaps with a container around the region and darkness under a heap."""
-    ground = backdrops.ground(chance, materials, side_px, calm=subject.size_px < 7)
+    ground = backdrops.ground(chance, materials, side_px, calm=subject.size_px < 7 or subject.faint)
     extent = np.ptp(region, axis=0)
     margin = subject.footprint / extent
     if style.layout is not layouts.few and extent.min() < 1.1 * side_px and chance.hit(0.45):

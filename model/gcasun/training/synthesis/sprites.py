@@ -12,7 +12,7 @@ from gcasun.training.scene import to_bytes
 from gcasun.training.synthesis.kinds import Kind
 from gcasun.training.synthesis.surfaces import blend
 
-_DRAWN_PX = (14, 72)  # objects are drawn at a size in this range, then scaled
+_DRAWN_PX = (14, 112)  # objects are drawn at a size in this range, then scaled
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Lighting:
     ambient: float
     gloss: float
     shininess: float
+    opacity: float
     shadow: float
     shadow_reach: float
     """In object sizes."""
@@ -33,14 +34,15 @@ class Lighting:
     """Of the sides of long objects; None for a darker shade of the face."""
 
     @classmethod
-    def random(cls, chance: Chance) -> "Lighting":
+    def random(cls, chance: Chance, *, faint: bool) -> "Lighting":
         light = np.array([chance.gauss(0, 0.5), chance.gauss(-0.35, 0.45), 1], np.float32)
         return cls(
             towards_light=light / np.linalg.norm(light),
             ambient=chance.uniform(0.2, 0.75),
             gloss=chance.maybe(0.6, 0.1, 1),
             shininess=chance.log_uniform(6, 120),
-            shadow=chance.maybe(0.85, 0.15, 0.85),
+            opacity=chance.uniform(0.2, 0.6) if faint else 1,
+            shadow=chance.maybe(0.8, 0.15, 0.85),
             shadow_reach=chance.log_uniform(0.04, 0.22),
             receding=np.array([0, 1], np.float32) if chance.hit(0.3) else chance.direction(),
             side_colour=chance.colour() * np.float32(0.8) if chance.hit(0.4) else None,
@@ -95,7 +97,7 @@ def render(chance: Chance, kind: Kind, size_px: float, angle: float, light: Ligh
     )
     alpha = body + (1 - body) * light.shadow * cast
     colour = colour * (body / np.maximum(alpha, 1e-3))[..., None]
-    picture, masks = np.dstack([colour, alpha]), np.dstack([body, face, face])
+    picture, masks = np.dstack([colour, alpha * light.opacity]), np.dstack([body, face, face])
     return Look(Image.fromarray(to_bytes(picture)), Image.fromarray(to_bytes(masks)), drawn_px)
 
 

@@ -16,9 +16,10 @@ Surface = Callable[[int, int], Array]
 Palette = Callable[[], Array]
 
 
-def random_palette(chance: Chance) -> Palette:
-    """One colour with a little scatter, a few colours, or any colour."""
-    colours = [chance.colour() for _ in range(chance.weighted({1: 6, 2: 0.7, 4: 0.8, 24: 2.5}))]
+def random_palette(chance: Chance, varied: float = 0.25) -> Palette:
+    """Any colour, with the probability `varied`; else one or a few, with a little scatter."""
+    choices = 24 if chance.hit(varied) else chance.weighted({1: 8, 2: 1, 4: 1})
+    colours = [chance.colour() for _ in range(choices)]
     scatter = chance.uniform(0, 0.04)
     return lambda: chance.choice(colours) + scatter * chance.arrays.standard_normal(3, np.float32)
 
@@ -114,9 +115,28 @@ def topped(chance: Chance, materials: Materials) -> Surface:
     return paint
 
 
+def pierced(chance: Chance, materials: Materials) -> Surface:
+    """A small, regular pattern of holes or bumps: buttons, dice, biscuits, sockets."""
+    base, across, down = plain(chance, materials), chance.randint(1, 4), chance.randint(2, 3)
+    depth, tilt, radius = (
+        chance.uniform(-0.8, 0.2),
+        chance.maybe(0.6, 0.3, 1),
+        chance.uniform(0.3, 0.7),
+    )
+
+    def paint(width: int, height: int) -> Array:
+        x, y = axes(width, height)
+        u, v = ((axis / 0.85).clip(-1, 0.999) for axis in (x, y))
+        u, v = (u + 1) * across % 2 - 1, (v + 1) * down % 2 - 1
+        inside = np.clip((radius - np.hypot(u, v)) * 8, 0, 1)
+        return np.asarray(base(width, height) * (1 + inside * (depth - tilt * v))[..., None])
+
+    return paint
+
+
 def banded(chance: Chance, materials: Materials) -> Surface:
     """A cap, a body and perhaps a label: bottles, pens, tins, capsules, book spines."""
-    body, cap = random_palette(chance), random_palette(chance)
+    body, cap = random_palette(chance, 0.5), random_palette(chance)
     cap_end, capped_alike = chance.uniform(0.15, 0.55), chance.hit(0.15)
     label = chance.choice([None, plain, topped, printed])
     label_surface = label(chance, materials) if label else None
@@ -137,18 +157,18 @@ def banded(chance: Chance, materials: Materials) -> Surface:
 
 def printed(chance: Chance, materials: Materials) -> Surface:
     """A picture and words inside a margin: packs, cards, tickets, tiles, screens."""
-    same_picture, one_ink = chance.hit(0.3), chance.hit(0.5)
+    same_picture, one_ink = chance.hit(0.25), chance.hit(0.4)
     paper = (
         chance.colour() if chance.hit(0.35) else chance.colour() * 0.2 + chance.uniform(0.6, 0.8)
     )
-    inks, margin = random_palette(chance), chance.maybe(0.85, 0.04, 0.16)
+    inks, margin = random_palette(chance, 0.6), chance.maybe(0.85, 0.04, 0.16)
     seed, framed, worded = chance.getrandbits(32), chance.hit(0.5), chance.hit(0.6)
 
     def paint(width: int, height: int) -> Array:
         design = Chance(seed) if same_picture else chance
         picture, ink = flat(paper, width, height), inks()
         gap = int(margin * min(width, height))
-        inside = patch(design, materials.photos, width - 2 * gap, height - 2 * gap, 0.3)
+        inside = patch(design, materials.photos, width - 2 * gap, height - 2 * gap, 0.5)
         if one_ink:
             inside = blend(ink * 0.7, paper, np.clip(inside[..., 1] * 1.3 - 0.15, 0, 1))
         if framed:
