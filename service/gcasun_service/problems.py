@@ -49,3 +49,7 @@ def problem_of(error: ServiceError | GcasunError) -> Problem:
 
 def overloaded(what: str) -> ServiceError:
     return ServiceError(503, "overloaded", f"The server has too many {what}. Try again shortly.")
+
+
+def client_left() -> ServiceError:
+    return ServiceError(499, "client_left", "The client closed the connection.")

@@ -1,4 +1,4 @@
-"""A request's claim to be worked on, which lapses at its deadline or when its client leaves."""
+"""A request's claim to be worked on, which lapses at its deadline or once it is answered."""
 
 import time
 
@@ -20,18 +20,12 @@ class Ticket:
 
     def check(self) -> None:
         if self.lapsed:
-            raise self.error()
+            raise self.too_late()
 
-    def error(self) -> ServiceError:
-        if time.monotonic() - self.issued < self.deadline_s:
-            return client_left()
+    def too_late(self) -> ServiceError:
         return ServiceError(
             504,
             "deadline",
             f"The count was not done within {self.deadline_s:g} s. "
             "Try again, with fewer files or a lower zoom.",
         )
-
-
-def client_left() -> ServiceError:
-    return ServiceError(499, "client_left", "The client closed the connection.")

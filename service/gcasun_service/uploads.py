@@ -10,9 +10,8 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
 
 from gcasun_service.capacity import Budget
-from gcasun_service.problems import ServiceError
+from gcasun_service.problems import ServiceError, client_left
 from gcasun_service.settings import MEGABYTE, Settings
-from gcasun_service.ticket import client_left
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from gcasun.network.presets import WINDOW_PX
 from gcasun_service.batcher import Batcher, Job
 from gcasun_service.capacity import Budget
 from gcasun_service.metrics import Metrics
-from gcasun_service.problems import ServiceError
+from gcasun_service.problems import ServiceError, client_left
 from gcasun_service.settings import Settings
 from gcasun_service.ticket import Ticket
 from gcasun_service.uploads import Upload
@@ -152,7 +152,7 @@ async def _within(ticket: Ticket, running: Future[T], request: Request) -> T:
         either: list[asyncio.Future[Any]] = [work, left]
         await asyncio.wait(either, timeout=ticket.deadline_s, return_when="FIRST_COMPLETED")
         if not work.done():
-            raise ticket.error()
+            raise client_left() if left.done() else ticket.too_late()
         return work.result()
     finally:
         ticket.abandoned = True

@@ -28,7 +28,7 @@ class Density:
             index = np.minimum(edges.astype(int), len(result) - 1)
             before = (result.cumsum(0) - result)[index] + result[index] * (edges - index)[:, None]
             result = np.diff(before, axis=0).T
-        return result.clip(0).astype(np.float32)
+        return np.ascontiguousarray(result.clip(0), np.float32)
 
     def mass_within(self, polygon: NDArray[np.float64]) -> float:
         """The integral over a simple polygon of x, y in pixels, by Green's theorem.

@@ -1,6 +1,7 @@
 """The one way from a photo to a result. HTTP, the command, Python and evaluation all take it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ from gcasun.checkpoints.format import Preprocessing
 from gcasun.counting import zoom
 from gcasun.counting.density import Density
 from gcasun.counting.options import CountOptions
+from gcasun.counting.peaks import Peaks
 from gcasun.counting.report import CountWarning
 from gcasun.counting.result import Result
 from gcasun.counting.windows import Plan, to_cells
@@ -42,6 +44,10 @@ class _Look:
     """Never negative."""
     windows: int
 
+    @cached_property
+    def peaks(self) -> Peaks:
+        return Peaks.of(self.cells)
+
 
 @dataclass(frozen=True)
 class Pipeline:
@@ -68,7 +74,7 @@ class Pipeline:
         if options.zoom == "auto":
             look = self._zoom_in(photo, box, look)
         warnings = [_FRAMES_NOT_COUNTED] * photo.skipped_frames
-        warnings += [_OBJECTS_TOO_SMALL] * zoom.too_small(look.cells)
+        warnings += [_OBJECTS_TOO_SMALL] * zoom.unresolved(look.peaks)
         estimate = round(look.estimate, 4)
         density = Density(look.cells * np.float32(estimate / (look.cells.sum() or 1)), box)
         return Result(
@@ -77,12 +83,16 @@ class Pipeline:
 
     def _zoom_in(self, photo: Photo, box: Box, look: _Look) -> _Look:
         windows_left = self.max_windows - look.windows
-        while zoom.too_small(look.cells):
-            plan = zoom.closer_plan(look.plan, *_size(box))
+        searching = zoom.saw_nothing(look.peaks) and not zoom.small(look.peaks)
+        while searching or zoom.small(look.peaks):
+            plan = zoom.closer_plan(look.plan, *_size(box), searching=searching)
             if plan is None or len(plan.corners) > windows_left:
                 break
-            look = self._look(photo, box, plan, zoom.support(Density(look.cells, box), plan))
-            windows_left -= look.windows
+            closer = self._look(photo, box, plan, zoom.support(look.cells, look.peaks, plan))
+            if searching and not zoom.small(closer.peaks):
+                break  # anything larger would have shown in the first look, so this is background
+            look, searching = closer, False
+            windows_left -= closer.windows
         return look
 
     def _look(

@@ -4,18 +4,14 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 from scipy.spatial import KDTree
+
+from gcasun.counting.peaks import Peaks
 
 
 def spacings_px(points: NDArray[np.floating]) -> NDArray[np.float32]:
     """Each point's distance to the nearest other one; infinite for a lone point."""
     return np.asarray(KDTree(points).query(points, [2])[0][:, 0], np.float32)
-
-
-def peak_sigma(cells: NDArray[np.float32]) -> float:
-    """In cells, the deviation of Gaussians of unit mass that would be as tall as these peaks."""
-    return math.sqrt(float(cells.sum()) / (4 * math.pi * max(float((cells**2).sum()), 1e-12)))
 
 
 def find_points(cells: NDArray[np.float32], count: int) -> NDArray[np.float64]:
@@ -26,9 +22,9 @@ def find_points(cells: NDArray[np.float32], count: int) -> NDArray[np.float64]:
     """
     if not count:
         return np.zeros((0, 2))
-    basins = _basins(ndimage.gaussian_filter(cells, 0.5 * peak_sigma(cells)))
+    peaks = Peaks.of(cells)
+    basins, seats = peaks.basins, _apportion(peaks.masses, count)
     weights = cells.ravel().astype(np.float64)
-    seats = _apportion(np.bincount(basins, weights).astype(np.float64), count)
     places = np.indices(cells.shape, np.float64)[::-1].reshape(2, -1).T + 0.5
     order = np.argsort(basins, kind="stable")
     members = np.split(order, np.cumsum(np.bincount(basins))[:-1])
@@ -44,19 +40,6 @@ def find_points(cells: NDArray[np.float32], count: int) -> NDArray[np.float64]:
     return points[
         np.lexsort((points[:, 0], (points[:, 1] - points[:, 1].min() + line / 2) // line))
     ]
-
-
-def _basins(heights: NDArray[np.float32]) -> NDArray[np.intp]:
-    """For each cell, in row order, the number of the peak that steepest ascent leads to."""
-    rows, columns = heights.shape
-    padded = np.pad(heights, 1, constant_values=-1)
-    steps = [(dy, dx) for dy in (-1, 0, 1) for dx in (-1, 0, 1)]
-    around = np.stack([padded[1 + dy :, 1 + dx :][:rows, :columns] for dy, dx in steps])
-    offsets = np.array([dy * columns + dx for dy, dx in steps])
-    uphill = np.arange(heights.size) + offsets[around.argmax(0).ravel()]
-    for _ in range(heights.size.bit_length()):
-        uphill = uphill[uphill]
-    return np.unique(uphill, return_inverse=True)[1]
 
 
 def _apportion(masses: NDArray[np.floating], count: int) -> NDArray[np.intp]:

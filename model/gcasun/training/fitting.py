@@ -54,7 +54,7 @@ def fit(run: Run, data: TrainingData, saving: Saving) -> bool:
         log = None
         if first_rank and saving.resumable:
             log = stack.enter_context(
-                SummaryWriter(f"{saving.out}.logs", purge_step=position.steps)
+                SummaryWriter(f"{saving.out}.logs", purge_step=position.steps + 1)
             )
         save_at, mean_loss = time.monotonic() + saving.every_s, None
         for loss in run.steps(data):

@@ -4,12 +4,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from gcasun.counting.peaks import SIGMA_PER_SIZE, SIGMA_RANGE_PX
 from gcasun.counting.points import spacings_px
-from gcasun.counting.zoom import SIGMA_PER_SIZE
 from gcasun.network.presets import CELL_PX
 from gcasun.training.scene import Scene
-
-_SIGMA_RANGE_PX = (1.6, 12.0)
 
 
 def target_density(scene: Scene) -> Tensor:
@@ -20,7 +18,7 @@ def target_density(scene: Scene) -> Tensor:
     objects are, which decides the zoom.
     """
     sizes_px = np.minimum(scene.sizes_px, 1.5 * spacings_px(scene.points))
-    sigmas = torch.from_numpy(np.clip(SIGMA_PER_SIZE * sizes_px, *_SIGMA_RANGE_PX))[:, None]
+    sigmas = torch.from_numpy(np.clip(SIGMA_PER_SIZE * sizes_px, *SIGMA_RANGE_PX))[:, None]
     points = torch.from_numpy(scene.points)
 
     def profiles(axis: int) -> Tensor:

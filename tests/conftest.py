@@ -1,0 +1,48 @@
+import sys
+
+import pytest
+import torch
+from hypothesis import settings
+
+from gcasun import Counter
+from gcasun.checkpoints.authors import import_authors
+from gcasun.cli.main import main
+from tests import authors_file
+from tests.servers import serving
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def counter():
+    return Counter.load()
+
+
+@pytest.fixture(scope="session")
+def server():
+    with serving() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def authors_checkpoint(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("authors")
+    torch.save(authors_file.state_dict(), folder / "gcasunet.pth")
+    import_authors(folder / "gcasunet.pth", folder / "authors.safetensors")
+    (folder / "gcasunet.pth").unlink()
+    yield folder / "authors.safetensors"
+    (folder / "authors.safetensors").unlink()
+
+
+@pytest.fixture
+def gcasun(monkeypatch, capsys):
+    """Runs the command in this process, and gives its exit status, output and messages."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["gcasun", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return run

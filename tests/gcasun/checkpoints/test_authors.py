@@ -1,0 +1,123 @@
+import argparse
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+
+from gcasun import CheckpointError, Counter
+from gcasun.checkpoints.authors import import_authors
+from gcasun.checkpoints.locate import locate_weights
+from gcasun.counting.windows import Plan
+from tests.authors_file import IMAGE, expected, state_dict
+from tests.pictures import encoded
+from tests.servers import serving
+
+
+def relative_l2(ours, name):
+    return np.linalg.norm(60 * ours - expected(name)) / np.linalg.norm(expected(name))
+
+
+def test_an_import_computes_what_the_authors_code_does(authors_checkpoint):
+    counter = Counter.load(authors_checkpoint, device="cpu", precision="float32")
+    plan = Plan.of(576, 384, 1, counter.metadata.preprocessing)
+    densities = counter.engine(plan.cut(IMAGE, plan.corners))
+    first, wide = densities[0], plan.stitch(densities, plan.corners)
+
+    assert relative_l2(first[::7, ::7], "window") < 1e-4
+    assert (
+        relative_l2(np.stack([first[0], first[-1], first[:, 0], first[:, -1]]), "window_edge")
+        < 1e-4
+    )
+    assert relative_l2(wide[::7, ::7], "wide") < 1e-4
+    assert wide.sum() == pytest.approx(expected("wide_count"), rel=1e-4)
+
+
+def test_an_import_is_served_with_the_authors_count_and_every_feature(authors_checkpoint):
+    with serving("--weights", authors_checkpoint, "--device", "cpu", "--deadline-s", 110) as server:
+        wide = server.post(encoded(Image.fromarray(IMAGE)), zoom=1).json()
+        portrait = server.post(
+            encoded(Image.fromarray(IMAGE[:, :300])),
+            include="points,overlay",
+            regions='{"top": [0, 0, 300, 100], "rest": [0, 100, 300, 384]}',
+        ).json()
+    assert wide["estimate"] == pytest.approx(expected("wide_count"), rel=1e-4)
+    assert wide["model"].startswith("gcasun-authors@")
+    assert len(portrait["points"]) == portrait["count"] > 0
+    in_regions = sum(region["estimate"] for region in portrait["regions"].values())
+    assert in_regions == pytest.approx(portrait["estimate"], rel=1e-5)
+
+
+def test_a_training_snapshot_is_imported_too(tmp_path, gcasun):
+    state = {f"module.{name}": tensor for name, tensor in state_dict(generated=False).items()}
+    snapshot = {"model": state, "optimizer": {}, "epoch": 3, "args": argparse.Namespace(lr=1e-4)}
+    torch.save(snapshot, tmp_path / "in.pth")
+    assert gcasun("import-weights", tmp_path / "in.pth", "--out", tmp_path / "out")[0] == 0
+    assert (tmp_path / "out").stat().st_size == pytest.approx(4 * (192.6e6 - 92.7e6), rel=0.01)
+    (tmp_path / "out").unlink()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda state: state.pop("swin_unet.norm_up.bias"), "norm_up.bias is missing"),
+        (lambda state: state.update(stray=torch.zeros(1)), "stray does not belong"),
+        (
+            lambda state: state.update({"swin_unet.norm.bias": torch.zeros(3)}),
+            r"norm.bias has shape \(3,\)",
+        ),
+    ],
+)
+def test_a_tensor_that_does_not_fit_is_named(tmp_path, change, message):
+    state = state_dict(generated=False)
+    change(state)
+    torch.save(state, tmp_path / "in.pth")
+    with pytest.raises(CheckpointError, match=message):
+        import_authors(tmp_path / "in.pth", tmp_path / "out")
+
+
+def test_code_in_a_pickle_is_not_run(tmp_path):
+    class Touches:
+        def __reduce__(self):
+            return Path.touch, (tmp_path / "touched",)
+
+    torch.save({"model": Touches()}, tmp_path / "in.pth")
+    with pytest.raises(CheckpointError, match="could run code"):
+        import_authors(tmp_path / "in.pth", tmp_path / "out")
+    assert not (tmp_path / "touched").exists()
+
+
+def test_the_download_survives_an_interruption_and_happens_once(tmp_path, monkeypatch):
+    torch.save(state_dict(generated=False), tmp_path / "source")
+    data, requests = (tmp_path / "source").read_bytes(), []
+
+    class CutsOffOnce(BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(data)))
+            self.end_headers()
+            self.wfile.write(data if len(requests) > 1 else data[:1000])
+
+    cache = tmp_path / "cache"
+    with HTTPServer(("127.0.0.1", 0), CutsOffOnce) as host:
+        threading.Thread(target=host.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{host.server_port}/gcasunet.pth"
+        monkeypatch.setenv("GCASUN_AUTHORS_URL", url)
+        monkeypatch.setenv("GCASUN_CACHE_DIR", str(cache))
+        with pytest.raises(CheckpointError, match=f"Download {url} .* {cache}/gcasunet.pth"):
+            locate_weights("authors")
+        assert list(cache.iterdir()) == []
+        converted = locate_weights("authors")
+        assert locate_weights("authors") == converted
+        host.shutdown()
+    assert len(requests) == 2
+    assert list(cache.iterdir()) == [converted]
+
+    converted.unlink()
+    (cache / "gcasunet.pth").write_bytes(data)  # as the message tells an offline user to
+    assert locate_weights("authors").exists()
+    converted.unlink()

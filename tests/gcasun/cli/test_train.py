@@ -1,0 +1,136 @@
+import json
+import signal
+import subprocess
+
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from gcasun.checkpoints.format import load_checkpoint
+from gcasun.checkpoints.locate import locate_weights
+from gcasun.training.optimisation import rate_factor
+from gcasun.training.recipe import load_recipe
+from tests.pictures import write_labelled
+from tests.servers import BIN, wait_for
+
+
+@pytest.fixture
+def data(tmp_path):
+    return write_labelled(tmp_path / "data", [5, 0, 40, 12])
+
+
+@pytest.fixture
+def recipe(tmp_path):
+    (tmp_path / "quick.toml").write_text(
+        "pretrained = false\nsteps = 6\n"
+        "phases = [{until = 0.8, crop_px = 256, batch = 2}, {until = 1, crop_px = 384, batch = 2}]"
+    )
+    return tmp_path / "quick.toml"
+
+
+def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, data, recipe, gcasun):
+    command = ["train", data, "--recipe", recipe, "--device", "cpu", "--out"]
+    whole, parts = tmp_path / "whole", tmp_path / "parts"
+    assert gcasun(*command, whole)[0] == 0
+    with subprocess.Popen([BIN / "gcasun", *command, parts, "--save-minutes", "0"]) as process:
+        wait_for(parts.exists)
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130
+    assert load_checkpoint(parts).metadata.training[0].steps < 6
+    assert gcasun(*command, parts)[0] == 1  # it exists
+    assert gcasun(*command, parts, "--resume")[0] == 0
+
+    first, second = (load_checkpoint(path).network.parameters() for path in (whole, parts))
+    assert all(map(torch.equal, first, second))
+    losses = EventAccumulator(f"{parts}.logs").Reload().Scalars("loss")
+    assert [event.step for event in losses] == [1, 2, 3, 4, 5, 6]
+
+
+def test_two_ranks_learn_what_one_does(tmp_path, data, recipe, gcasun):
+    command = [
+        "train",
+        data,
+        "--recipe",
+        recipe,
+        "--device",
+        "cpu",
+        "--weights",
+        "bundled",
+        "--out",
+    ]
+    gcasun(*command, tmp_path / "one")
+    torchrun = [BIN / "torchrun", "--nproc-per-node=2", "--rdzv-backend=c10d"]
+    torchrun += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1", "-m", "gcasun"]
+    subprocess.run([*torchrun, *command, tmp_path / "two"], check=True)
+
+    start, one, two = (
+        torch.nn.utils.parameters_to_vector(load_checkpoint(path).network.parameters())
+        for path in (locate_weights(None), tmp_path / "one", tmp_path / "two")
+    )
+    assert torch.cosine_similarity(one - start, two - start, dim=0) > 0.9
+
+
+def test_the_ablation_trains_and_scores_each_row(tmp_path, data, recipe, gcasun):
+    rows = ["--gates", "none", "--gates", "gcam+gafu"]
+    status, table, _ = gcasun(
+        "ablate",
+        data,
+        "--validate",
+        data,
+        "--recipe",
+        recipe,
+        "--steps",
+        1,
+        "--out",
+        tmp_path,
+        *rows,
+    )
+    assert status == 0
+    assert [line.split(" | ")[:2] for line in table.splitlines()[2:]] == [
+        ["| none", "1"],
+        ["| gcam+gafu", "1"],
+    ]
+    gates = load_checkpoint(tmp_path / "gcam+gafu.safetensors").metadata.network.gates
+    assert (gates.gcam, gates.gefs, gates.gafu) == (True, False, True)
+    status, _, message = gcasun(
+        "gates",
+        data / "images/0.png",
+        "--out",
+        tmp_path / "x.png",
+        "--weights",
+        tmp_path / "none.safetensors",
+    )
+    assert (status, "no live GCAM" in message) == (1, True)
+
+
+def test_the_paper_recipe_decays_by_a_twentieth_each_epoch_after_fifty():
+    optimiser = load_recipe("paper").optimiser
+    factors = [rate_factor(optimiser, epoch / 200) for epoch in (25, 50, 51, 60)]
+    assert factors == pytest.approx([0.5, 1, 0.95, 0.95**10], rel=1e-3)
+
+
+def test_fine_tuning_that_does_harm_keeps_the_starting_weights(tmp_path, data, gcasun):
+    (tmp_path / "wild.toml").write_text("steps = 1\n[optimiser]\nrate = 1\nencoder_rate = 1")
+    out = tmp_path / "out"
+    status, said, _ = gcasun(
+        "finetune", data, "--out", out, "--minutes", 0.01, "--recipe", tmp_path / "wild.toml"
+    )
+    assert (status, "Nothing improved" in said) == (0, True)
+    assert out.read_bytes() == locate_weights(None).read_bytes()
+    assert "--overwrite" in gcasun("finetune", data, "--out", out)[2]
+
+
+def test_fine_tuning_learns_and_ctrl_c_keeps_what_was_learnt(tmp_path, gcasun):
+    data = write_labelled(tmp_path / "data", [30, 20, 40, 25, 35])
+    points = json.loads((data / "points.json").read_text())
+    (data / "points.json").write_text(
+        json.dumps({name: [] for name in points})
+    )  # discs are not wanted
+    out = tmp_path / "out"
+    with subprocess.Popen(
+        [BIN / "gcasun", "finetune", data, "--out", out, "--minutes", "1"]
+    ) as process:
+        wait_for(lambda: out.exists() and out.read_bytes() != locate_weights(None).read_bytes())
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130
+    assert json.loads(gcasun("evaluate", data, "--weights", out, "--json")[1])["mae"] < 15

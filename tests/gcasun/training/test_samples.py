@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from gcasun.training.augmentation import mosaic, random_crop
+from gcasun.training.chance import Chance
+from gcasun.training.loss import LOSSES
+from gcasun.training.recipe import load_recipe
+from gcasun.training.samples import Samples, TrainingData
+from gcasun.training.scene import Scene
+from gcasun.training.synthesis.canvas import Canvas
+from gcasun.training.synthesis.materials import Materials
+from gcasun.training.synthesis.sprites import Sprite
+from gcasun.training.targets import target_density
+from tests.pictures import coins, discs, write_labelled
+
+PICTURE, CENTRES = discs(60)
+SCENE = Scene(np.asarray(PICTURE), CENTRES.astype(np.float32), np.full(60, 21, np.float32))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Laid out as the bundled model's data is."""
+    folder = tmp_path_factory.mktemp("data")
+    write_labelled(folder / "train" / "seen", [5, 40])
+    write_labelled(folder / "val" / "unseen", [9])
+    for name in ("cutouts/things", "backgrounds/textures", "backgrounds/scenes"):
+        (folder / "synthesis" / name).mkdir(parents=True)
+        for number in range(20):
+            picture = coins().resize((60 + number, 60)).convert("RGBA")
+            picture.save(folder / "synthesis" / name / f"{number}.png")
+    return folder
+
+
+def test_validation_data_and_held_out_materials_stay_out_of_training(folder):
+    data = TrainingData.load([folder])
+    held_out = Materials.load(folder / "synthesis", held_out=True)
+    assert data.names == ("seen", "synthetic scenes")
+    widths = [one.shape[1] for one in data.materials.textures + held_out.textures]
+    assert sorted(widths) == list(range(60, 80))
+
+
+def test_samples_repeat_and_their_targets_sum_to_their_counts(folder):
+    samples = Samples(TrainingData.load([folder]), load_recipe("tiny"), 256)
+    counts = []
+    for index in range(150):
+        scene = samples.scene(index)
+        counts.append(len(scene.points))
+        assert scene.pixels.shape == (256, 256, 3)
+        assert target_density(scene).sum() == pytest.approx(counts[-1], abs=0.01)
+    assert min(counts) == 0
+    assert max(counts) > 200
+    assert all(map(torch.equal, samples[7], samples[7]))
+
+
+@given(st.integers(0, 999), st.floats(0.6, 1.5), st.booleans())
+def test_points_stay_on_their_objects(seed, scale, tiled):
+    chance = Chance(seed)
+
+    def crop(width, height):
+        return random_crop(chance, SCENE, scale, width, height)
+
+    scene = mosaic(chance, crop, 256) if tiled else crop(256, 256)
+    x, y = scene.points.astype(int).T
+    assert len(x)
+    assert (scene.pixels[y, x, 0] > (80 if tiled else 200)).all()
+
+
+def test_an_object_counts_only_if_enough_of_it_shows():
+    square = Image.new("1", (20, 20), 1)
+    sprite = Sprite(square.convert("RGBA"), square, square, 400)
+    canvas = Canvas(np.zeros((100, 100, 3), np.float32))
+    for x, y, counted in [
+        (20, 20, True),
+        (22, 20, True),
+        (60, 60, True),
+        (70, 60, False),
+        (108, 9, True),
+    ]:
+        canvas.paste(sprite, x, y, counted=counted)
+    assert canvas.scene().points.tolist() == [[22, 20], [55, 60]]
+
+
+@pytest.mark.parametrize("loss", LOSSES.values())
+def test_a_loss_is_least_at_the_target(loss):
+    target = target_density(SCENE)[None]
+    others = [target * 0.8, target * 1.2, target.roll(2, 1)]
+    assert all(loss(target, target) < loss(other, target) for other in others)

@@ -1,0 +1,27 @@
+"""`gcasun-serve` with an engine that the colour of an image tells how to misbehave."""
+
+import time
+
+import numpy as np
+
+from gcasun.engines.engine import TorchEngine
+from gcasun_service.cli import main
+
+SLOW, NAN, TIGHT, NO_MEMORY, CRASH, HANG = range(10, 70, 10)
+
+
+def faulty(self, windows):
+    """The count of a window is its green."""
+    orders = windows[:, 0, 0, 0]
+    if NO_MEMORY in orders or (TIGHT in orders and len(windows) > 1):
+        raise MemoryError
+    if CRASH in orders:
+        raise RuntimeError("device-side assert")
+    time.sleep(999 if HANG in orders else 0.01 * len(windows) + 0.1 * (orders == SLOW).sum())
+    counts = np.where(orders == NAN, np.nan, windows[:, 0, 0, 1]).astype(np.float32)
+    return np.ones((1, 96, 96), np.float32) * counts[:, None, None] / 96**2
+
+
+if __name__ == "__main__":
+    TorchEngine.__call__ = faulty
+    main()

@@ -1,0 +1,46 @@
+"""Pictures with known counts."""
+
+import io
+import json
+
+import numpy as np
+from PIL import Image, ImageDraw
+from skimage import data
+
+
+def coins():
+    """A real photo of 24 coins."""
+    return Image.fromarray(data.coins()).convert("RGB")
+
+
+def discs(count, size=(384, 384), diameter=24, seed=0):
+    """Orange discs that do not touch, and their centres."""
+    rng = np.random.default_rng(seed)
+    pitch = 1.5 * diameter
+    columns, rows = (int(side / pitch) for side in size)
+    places = rng.choice(columns * rows, count, replace=False)
+    centres = (np.stack([places % columns, places // columns], 1) + 0.5) * pitch
+    centres = (centres + rng.uniform(-0.15, 0.15, centres.shape) * diameter).round()
+    picture = Image.new("RGB", size, (40, 60, 80))
+    for centre in centres:
+        box = [*(centre - diameter / 2), *(centre + diameter / 2 - 1)]
+        ImageDraw.Draw(picture).ellipse(box, (240, 150, 40))
+    return picture, centres
+
+
+def encoded(picture, file_format="png", **settings):
+    file = io.BytesIO()
+    picture.save(file, file_format, **settings)
+    return file.getvalue()
+
+
+def write_labelled(folder, counts):
+    """A data set in our own layout."""
+    (folder / "images").mkdir(parents=True)
+    points = {}
+    for seed, count in enumerate(counts):
+        picture, centres = discs(count, seed=seed)
+        picture.save(folder / "images" / f"{seed}.png")
+        points[f"{seed}.png"] = centres.tolist()
+    (folder / "points.json").write_text(json.dumps(points))
+    return folder
