@@ -66,22 +66,44 @@ def cluttered(chance: Chance, materials: Materials, side_px: int) -> Array:
     return picture + (chance.colour() - picture) * np.float32(chance.uniform(0, 0.45))
 
 
+def built_up(chance: Chance, materials: Materials, side_px: int) -> Array:
+    """Blocks, tracks and markings of every size, no two alike: yards, machines, streets."""
+    picture = np.ascontiguousarray(textured(chance, materials, side_px), np.float32)
+    mean, vivid = picture.mean((0, 1)), chance.uniform(0.1, 0.7)
+    main = chance.direction()
+    for size_px in sorted(
+        (chance.log_uniform(5, side_px) for _ in range(chance.randint(15, 70))), reverse=True
+    ):
+        along = (
+            chance.direction() if chance.hit(0.2) else chance.choice([main, main[::-1] * (-1, 1)])
+        )
+        across = along[::-1] * (-1, 1) * max(0.6, size_px * chance.log_uniform(0.01, 0.45))
+        corners = np.array([[1, 1], [1, -1], [-1, -1], [-1, 1]]) @ [along * size_px / 2, across]
+        corners += chance.arrays.uniform(0, side_px, 2)
+        colour = (mean + (chance.colour() - mean) * vivid) * chance.log_uniform(0.5, 1.8)
+        copies = chance.randint(3, 9) if np.hypot(*across) < 1.5 and chance.hit(0.4) else 1
+        stripes = [(corners + 4 * copy * across).astype(np.int32) for copy in range(copies)]
+        cv2.fillPoly(
+            picture,
+            [stripe + 2 for stripe in stripes[: chance.randrange(2)]],
+            (mean * 0.4).tolist(),
+        )
+        cv2.fillPoly(picture, stripes, colour.tolist())
+    detail = cluttered(chance, materials, side_px)
+    picture += (detail - cv2.blur(detail, (9, 9))) * np.float32(chance.uniform(0.2, 1))
+    return np.asarray(cv2.GaussianBlur(picture, (0, 0), 0.6))
+
+
 def empty_ground(chance: Chance, materials: Materials, side_px: int) -> Array:
     """Ground that holds no object at all, which a photo cannot promise."""
     maker = chance.weighted({smooth: 2, textured: 6, ruled: 0.7, noisy: 1.3})
     return maker(chance, materials, side_px)
 
 
-def ground(chance: Chance, materials: Materials, side_px: int, *, calm: bool) -> Array:
-    """What objects lie on. Specks can only be told from a `calm` one."""
-    busy = 0.12 if calm else 1
-    makers = {
-        smooth: 4,
-        ruled: 0.4,
-        textured: 2.7 * busy,
-        photographic: 2.2 * busy,
-        cluttered: 1.3 * busy,
-    }
+def ground(chance: Chance, materials: Materials, side_px: int, busy: float) -> Array:
+    """What objects lie on. `busy` scales the odds of a ground with much detail of its own."""
+    makers = {smooth: 4, ruled: 0.4, textured: 2.7 * min(busy, 1)}
+    makers |= {photographic: 2 * busy, cluttered: 1.1 * busy, built_up: 0.9 * busy}
     picture = chance.weighted(makers)(chance, materials, side_px)
     if chance.hit(0.25):  # a horizon or a table's edge
         x, y = axes(side_px, side_px)

@@ -7,7 +7,7 @@ from gcasun.training.chance import Array
 from gcasun.training.scene import Scene, to_bytes
 from gcasun.training.synthesis.sprites import Sprite
 
-_LEAST_VISIBLE = 0.25
+_LEAST_VISIBLE = 0.22
 """An object counts if this share of its face shows."""
 
 

@@ -61,8 +61,8 @@ _SHELVED: dict[KindMaker, float] = {
     kinds.rod_end: 0.5,
 }  # fmt: skip
 _STYLES = (
-    Style(layouts.scatter, 16, 20, 0.35, _ANY),
-    Style(layouts.flock, 12, 19, 0.4, _ANY),
+    Style(layouts.scatter, 19, 20, 0.35, _ANY),
+    Style(layouts.flock, 13, 19, 0.4, _ANY),
     Style(layouts.packed, 15, 24, 0.4, _STACKED),
     Style(layouts.pile, 14, 25, 0.1, _HEAPED),
     Style(layouts.grid, 17, 33, 0.9, _DISPLAYED, ordered=True),
@@ -174,10 +174,13 @@ def _ground(
     side_px: int,
 ) -> Array:
     """The ground, perhaps with a container around the region and darkness under a heap."""
-    ground = backdrops.ground(chance, materials, side_px, calm=subject.size_px < 7 or subject.faint)
+    # Specks can only be told from a calm ground. Loose objects leave the most ground to ignore.
+    busy = 0.12 if subject.size_px < 6 or subject.faint else 2 if style.layout in _LOOSE else 1
+    ground = backdrops.ground(chance, materials, side_px, busy)
     extent = np.ptp(region, axis=0)
     margin = subject.footprint / extent
-    if style.layout is not layouts.few and extent.min() < 1.1 * side_px and chance.hit(0.45):
+    contained = chance.hit(0.25 if style.layout in _LOOSE else 0.45)
+    if contained and style.layout is not layouts.few and extent.min() < 1.1 * side_px:
         roomy = project(region * (1 + margin), view)[0]
         ground = backdrops.with_container(chance, materials, ground, roomy)
     if style.layout in (layouts.pile, layouts.packed) and chance.hit(0.6):
