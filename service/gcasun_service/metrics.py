@@ -3,6 +3,7 @@
 import torch
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
 
+_ALERTED_CAUSES = ("internal", "inference_failed", "out_of_memory", "overloaded", "deadline")
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
 
@@ -15,6 +16,8 @@ class Metrics:
             "gcasun_requests", "Requests answered.", ["route", "status"], registry=registry
         )
         self.errors = Counter("gcasun_errors", "Errors by cause.", ["cause"], registry=registry)
+        for cause in _ALERTED_CAUSES:  # increase() misses the first error of a series that is new
+            self.errors.labels(cause)
         self.request_seconds = Histogram(
             "gcasun_request_seconds",
             "Time to answer a request.",

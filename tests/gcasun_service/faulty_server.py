@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from gcasun.engines.engine import TorchEngine
+from gcasun.engines.cpu_engine import CpuEngine
 from gcasun_service.cli import main
 
 SLOW, NAN, TIGHT, NO_MEMORY, CRASH, HANG = range(10, 70, 10)
@@ -23,5 +23,6 @@ def faulty(self, windows):
 
 
 if __name__ == "__main__":
-    TorchEngine.__call__ = faulty
+    CpuEngine.__call__ = faulty
+    CpuEngine.__init__ = lambda self, *_: setattr(self, "precision", "float32")
     main()

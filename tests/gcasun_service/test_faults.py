@@ -13,7 +13,9 @@ from tests.servers import serving, wait_for
 
 
 def faulty(*arguments, **settings):
-    return serving(*arguments, command=[sys.executable, faulty_server.__file__], **settings)
+    return serving(
+        "--device", "cpu", *arguments, command=[sys.executable, faulty_server.__file__], **settings
+    )
 
 
 def image(order=0, count=7, windows=1):

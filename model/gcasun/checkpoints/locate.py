@@ -4,6 +4,8 @@ import os
 from importlib.resources import files
 from pathlib import Path
 
+from platformdirs import user_cache_path
+
 from gcasun.checkpoints.authors import import_authors
 from gcasun.errors import CheckpointError
 
@@ -17,10 +19,14 @@ def locate_weights(weights: str | os.PathLike[str] | None) -> Path:
     return _authors() if weights == "authors" else Path(weights)
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("GCASUN_CACHE_DIR") or user_cache_path("gcasun"))
+
+
 def _authors() -> Path:
     import pooch  # noqa: PLC0415 - slow to import, and seldom needed
 
-    cache = Path(os.environ.get("GCASUN_CACHE_DIR") or pooch.os_cache("gcasun"))
+    cache = cache_folder()
     converted, original = cache / "gcasun-authors.safetensors", cache / "gcasunet.pth"
     if converted.exists():
         return converted

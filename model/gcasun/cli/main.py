@@ -11,7 +11,7 @@ from gcasun.cli.shared import messages
 from gcasun.engines.devices import usable_cores
 from gcasun.imaging.limits import lift_pillow_limit
 
-_TRAIN_EXTRA = {"cv2", "tensorboard"}
+_EXTRAS = {"cv2": "train", "tensorboard": "train", "onnxruntime": "export", "onnxscript": "export"}
 
 app = typer.Typer(
     help="Count the repeated objects in photos.",
@@ -26,6 +26,7 @@ for command in (
     train.train,
     train.ablate,
     weights.import_weights,
+    weights.export,
     weights.gates,
 ):
     app.command()(command)
@@ -40,8 +41,6 @@ def main() -> None:
         messages.print(f"Error: {error}")
         sys.exit(1)
     except ModuleNotFoundError as error:
-        if error.name not in _TRAIN_EXTRA:
+        if not (extra := _EXTRAS.get(error.name or "")):
             raise
-        sys.exit(
-            "Error: this command needs the train extra. In the checkout: pip install '.[train]'"
-        )
+        sys.exit(f"Error: this command needs an extra. In the checkout: pip install '.[{extra}]'")

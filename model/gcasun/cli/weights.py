@@ -23,6 +23,19 @@ def import_weights(
     import_authors(source, out)
 
 
+def export(
+    out: Annotated[Path, typer.Option(help="The ONNX file to write.")],
+    weights: Weights = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write the network as ONNX, with a dynamic batch, and check it against torch."""
+    from gcasun.engines.export import export_onnx
+
+    check_free(out, overwrite)
+    error = export_onnx(load_checkpoint(locate_weights(weights)), out)
+    print(f"Wrote {out}. It agrees with torch to a relative L2 error of {error:.1e}.")
+
+
 def gates(
     image: Path,
     out: Annotated[Path, typer.Option(help="The PNG to write.")],

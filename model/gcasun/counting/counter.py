@@ -10,8 +10,9 @@ from gcasun.checkpoints.locate import locate_weights
 from gcasun.counting.options import CountOptions
 from gcasun.counting.pipeline import DEFAULT_MAX_WINDOWS, Pipeline
 from gcasun.counting.result import Result
+from gcasun.engines.cpu_engine import CpuEngine
 from gcasun.engines.devices import Precision, resolve_device
-from gcasun.engines.engine import TorchEngine
+from gcasun.engines.torch_engine import TorchEngine
 from gcasun.imaging.limits import Limits
 from gcasun.imaging.photo import Photo, Source
 
@@ -22,7 +23,7 @@ class Counter:
 
     pipeline: Pipeline
     limits: Limits
-    engine: TorchEngine
+    engine: CpuEngine | TorchEngine
     metadata: Metadata
     sha256: str
     """Of the checkpoint file."""
@@ -40,8 +41,14 @@ class Counter:
         """`weights` is a checkpoint file, "authors", or None for the bundled model."""
         target = resolve_device(device)
         checkpoint = load_checkpoint(locate_weights(weights))
-        engine = TorchEngine(checkpoint.network, target, precision)
         metadata = checkpoint.metadata
+        if precision == "auto" and metadata.network.is_authors:
+            precision = "float32"  # what less does to their real weights has not been measured
+        engine = (
+            CpuEngine(checkpoint, precision)
+            if target.type == "cpu"
+            else TorchEngine(checkpoint.network, target, precision)
+        )
         pipeline = Pipeline(engine, metadata.preprocessing, checkpoint.model_id, max_windows)
         return cls(pipeline, limits, engine, metadata, checkpoint.sha256)
 

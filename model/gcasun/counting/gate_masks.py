@@ -8,7 +8,7 @@ from torch import Tensor
 
 from gcasun.checkpoints.format import Checkpoint
 from gcasun.counting.windows import Plan
-from gcasun.engines.engine import TorchEngine
+from gcasun.engines.torch_engine import TorchEngine
 from gcasun.errors import CheckpointError
 from gcasun.imaging import overlay
 from gcasun.imaging.photo import Photo

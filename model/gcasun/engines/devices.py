@@ -40,3 +40,11 @@ def has_fast_bfloat16(device: torch.device) -> bool:
 def usable_cores() -> int:
     """Physical cores, within this process's affinity and its container's CPU quota."""
     return int(joblib.cpu_count(only_physical_cores=True))
+
+
+def resolve_precision(precision: Precision, device: torch.device) -> Precision:
+    if precision != "auto":
+        return precision
+    if device.type == "cuda":
+        return "float16"  # as fast there as bfloat16, with three more bits
+    return "bfloat16" if has_fast_bfloat16(device) else "float32"

@@ -63,23 +63,26 @@ class UngatedFusion(nn.Module):
         return fused
 
 
+class UpsampledConv(nn.Conv2d):
+    """Bilinear upsampling by 2, then the convolution."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return super().forward(F.interpolate(input, scale_factor=2, mode="bilinear"))
+
+
 class FullResolutionHead(nn.Module):
     """Maps tokens to objects per pixel, which can be negative."""
 
     def __init__(self, widths: tuple[int, ...]) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(widths[0])
-        self.units = nn.ModuleList(
-            nn.Sequential(
-                nn.Conv2d(widths[index], width, 3, padding=1), nn.GroupNorm(8, width), nn.ReLU()
-            )
-            for index, width in enumerate(widths[1:])
-        )
+        self.units = nn.Sequential()
+        for index, width in enumerate(widths[1:]):
+            conv = (nn.Conv2d if index < 2 else UpsampledConv)(widths[index], width, 3, padding=1)
+            self.units.append(nn.Sequential(conv, nn.GroupNorm(8, width), nn.ReLU()))
         self.out = nn.Conv2d(widths[-1], 1, 1)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        x = self.units[1](self.units[0](self.norm(tokens).permute(0, 3, 1, 2)))
-        for unit in self.units[2:]:
-            x = unit(F.interpolate(x, scale_factor=2, mode="bilinear"))
+        x = self.units(self.norm(tokens).permute(0, 3, 1, 2))
         density: Tensor = self.out(x)[:, 0].float() / _DENSITY_SCALE
         return density

@@ -17,7 +17,7 @@ from torch.utils.tensorboard import SummaryWriter
 
 from gcasun.counting.pipeline import Pipeline
 from gcasun.engines.devices import resolve_device
-from gcasun.engines.engine import TorchEngine
+from gcasun.engines.torch_engine import TorchEngine
 from gcasun.training.evaluation import Scores, predict
 from gcasun.training.labels.labelled import Labelled
 from gcasun.training.run import Run

@@ -57,9 +57,8 @@ def cluttered(chance: Chance, materials: Materials, side_px: int) -> Array:
     """Several photos seen from afar: much fine detail, none of it the subject."""
     tiles = chance.choice([2, 2, 3])
     tile_px = -(-side_px // tiles)
-    sources = chance.choices(materials.photos, k=3)
     rows = [
-        np.hstack([patch(chance, sources, tile_px, tile_px, 0.5) for _ in range(tiles)])
+        np.hstack([patch(chance, materials.photos, tile_px, tile_px, 0.5) for _ in range(tiles)])
         for _ in range(tiles)
     ]
     picture = recoloured(np.vstack(rows)[:side_px, :side_px], 0, chance.uniform(0.2, 1))

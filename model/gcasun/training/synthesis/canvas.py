@@ -1,7 +1,7 @@
 """Pastes sprites, and works out afterwards which of them can still be seen."""
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageChops
 
 from gcasun.training.chance import Array
 from gcasun.training.scene import Scene, to_bytes
@@ -9,12 +9,15 @@ from gcasun.training.synthesis.sprites import Sprite
 
 _LEAST_VISIBLE = 0.22
 """An object counts if this share of its face shows."""
+_LEAST_CONTRAST = 7
+"""In levels of 255. Labels on objects that match their ground would teach the network to guess."""
 
 
 class Canvas:
     def __init__(self, ground: Array) -> None:
         self.side_px = len(ground)
-        self._picture = Image.fromarray(to_bytes(ground))
+        self._ground = Image.fromarray(to_bytes(ground))
+        self._picture = self._ground.copy()
         self._owners = Image.new("I", self._picture.size)  # 0 where no counted face shows
         self._face_areas_px: list[int] = []
 
@@ -36,8 +39,12 @@ class Canvas:
         owners = np.asarray(self._owners)
         y, x = np.nonzero(owners)
         bins = len(self._face_areas_px) + 1
-        area, x_sum, y_sum = (np.bincount(owners[y, x], w, bins)[1:] for w in (None, x, y))
+        change = np.asarray(ImageChops.difference(self._picture, self._ground))[y, x].max(1)
+        area, x_sum, y_sum, contrast = (
+            np.bincount(owners[y, x], weights, bins)[1:] for weights in (None, x, y, change)
+        )
         seen = area >= np.maximum(_LEAST_VISIBLE * np.array(self._face_areas_px), 2)
+        seen &= contrast >= _LEAST_CONTRAST * area
         points = np.stack([x_sum, y_sum], 1)[seen] / area[seen, None] + 0.5
         sizes_px = np.sqrt(area[seen]).astype(np.float32)
         return Scene(np.asarray(self._picture), points.astype(np.float32), sizes_px)
