@@ -1,6 +1,8 @@
 """The `gcasun-serve` command."""
 
+import ctypes
 import logging
+import platform
 import socket
 import sys
 
@@ -14,7 +16,7 @@ from gcasun.imaging.limits import lift_pillow_limit
 from gcasun_service.problems import ServiceError
 from gcasun_service.server import Server
 from gcasun_service.service import Service
-from gcasun_service.settings import Settings
+from gcasun_service.settings import MEGABYTE, Settings
 
 
 def main() -> None:
@@ -24,6 +26,7 @@ def main() -> None:
         first = error.errors()[0]
         sys.exit(f"Error: the setting {first['loc'][0]} is not valid. {first['msg']}.")
     _log_as_json()
+    _return_large_blocks()
     lift_pillow_limit()
     torch.set_num_threads(settings.threads or usable_cores())
     try:
@@ -45,6 +48,13 @@ def main() -> None:
     # Connections inherit this. Without it a response's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     Server(service).listen(listener)
+
+
+def _return_large_blocks() -> None:
+    """Left alone, glibc keeps freed images in each thread's arena: gigabytes, past any budget."""
+    if platform.libc_ver()[0] == "glibc":
+        m_mmap_threshold = -3
+        ctypes.CDLL(None).mallopt(m_mmap_threshold, MEGABYTE)
 
 
 def _log_as_json() -> None:

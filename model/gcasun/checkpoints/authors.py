@@ -10,7 +10,8 @@ from torch import Tensor
 
 from gcasun.checkpoints.format import Metadata, Preprocessing, check_shapes, save_checkpoint
 from gcasun.errors import CheckpointError
-from gcasun.network.presets import PRESETS, build_network
+from gcasun.network.builder import build_network
+from gcasun.network.presets import PRESETS
 
 METADATA = Metadata(
     network=PRESETS["authors"],

@@ -4,9 +4,10 @@ import hashlib
 import json
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import safetensors.torch
 import torch
@@ -15,8 +16,10 @@ from torch import Tensor
 
 from gcasun.checkpoints.atomic import write_atomically
 from gcasun.errors import CheckpointError
-from gcasun.network.presets import WINDOW_PX, NetworkConfig, build_network
-from gcasun.network.unet import GCASUN
+from gcasun.network.presets import WINDOW_PX, NetworkConfig
+
+if TYPE_CHECKING:
+    from gcasun.network.unet import GCASUN
 
 FORMAT_VERSION = 1
 
@@ -62,11 +65,22 @@ class Metadata(BaseModel):
 
 @dataclass(frozen=True)
 class Checkpoint:
-    network: GCASUN
-    """In float32, on the CPU."""
+    path: Path
     metadata: Metadata
     sha256: str
     """Of the file."""
+    _tensors: dict[str, Tensor] = field(repr=False)
+
+    @cached_property
+    def network(self) -> "GCASUN":
+        """In float32, on the CPU. It is built on first use, which an engine's cache may spare."""
+        from gcasun.network.builder import build_network  # noqa: PLC0415
+
+        network = build_network(self.metadata.network)
+        shapes = {name: tensor.shape for name, tensor in network.state_dict().items()}
+        check_shapes(shapes, self._tensors, self.path)
+        network.load_state_dict(self._tensors)
+        return network.eval()
 
     @property
     def model_id(self) -> str:
@@ -74,7 +88,7 @@ class Checkpoint:
 
 
 def save_checkpoint(
-    path: Path, network: GCASUN, metadata: Metadata, dtype: torch.dtype = torch.float16
+    path: Path, network: "GCASUN", metadata: Metadata, dtype: torch.dtype = torch.float16
 ) -> None:
     tensors = {name: t.to("cpu", dtype).contiguous() for name, t in network.state_dict().items()}
     header = {"format_version": FORMAT_VERSION, "crc32": _crc32(tensors)}
@@ -107,10 +121,7 @@ def load_checkpoint(path: Path) -> Checkpoint:
         metadata = Metadata.model_validate(fields)
     except (json.JSONDecodeError, KeyError, ValidationError) as error:
         raise CheckpointError(f"The checkpoint {path} has damaged metadata: {error}") from None
-    network = build_network(metadata.network)
-    check_shapes({name: t.shape for name, t in network.state_dict().items()}, tensors, path)
-    network.load_state_dict(tensors)
-    return Checkpoint(network.eval(), metadata, sha256)
+    return Checkpoint(path, metadata, sha256, tensors)
 
 
 def check_shapes(

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from gcasun.checkpoints.authors import import_authors
 from gcasun.errors import CheckpointError
 
 AUTHORS_URL = "https://github.com/Amordia/GCA-SUNet/releases/download/Release/gcasunet.pth"
@@ -24,12 +23,15 @@ def cache_folder() -> Path:
 
 
 def _authors() -> Path:
-    import pooch  # noqa: PLC0415 - slow to import, and seldom needed
-
     cache = cache_folder()
     converted, original = cache / "gcasun-authors.safetensors", cache / "gcasunet.pth"
     if converted.exists():
         return converted
+    # These are slow to import, and needed once.
+    import pooch  # noqa: PLC0415
+
+    from gcasun.checkpoints.authors import import_authors  # noqa: PLC0415
+
     url = os.environ.get("GCASUN_AUTHORS_URL", AUTHORS_URL)
     downloaded = not original.exists()
     try:

@@ -5,11 +5,9 @@ from typing import Annotated
 
 import typer
 
-from gcasun.checkpoints.authors import import_authors
 from gcasun.checkpoints.format import load_checkpoint
 from gcasun.checkpoints.locate import locate_weights
 from gcasun.cli.shared import Overwrite, Weights, check_free
-from gcasun.counting.gate_masks import draw_gate_masks
 from gcasun.imaging.photo import Photo
 
 
@@ -19,6 +17,8 @@ def import_weights(
     overwrite: Overwrite = False,
 ) -> None:
     """Convert the authors' released file to a gcasun checkpoint."""
+    from gcasun.checkpoints.authors import import_authors
+
     check_free(out, overwrite)
     import_authors(source, out)
 
@@ -43,5 +43,7 @@ def gates(
     overwrite: Overwrite = False,
 ) -> None:
     """Draw GCAM's mask over an image, for each level of the encoder (the paper's Fig. 3)."""
+    from gcasun.counting.gate_masks import draw_gate_masks
+
     check_free(out, overwrite)
     draw_gate_masks(load_checkpoint(locate_weights(weights)), Photo(image)).save(out, "png")

@@ -16,7 +16,6 @@ from gcasun.checkpoints.format import Checkpoint
 from gcasun.engines.devices import Precision, resolve_precision
 from gcasun.engines.engine import Densities, OnBytes, Windows
 from gcasun.engines.graph_cache import graph_path, keep_graph
-from gcasun.engines.rewrites import with_cheaper_upsampling
 from gcasun.errors import DeviceError
 from gcasun.network.presets import WINDOW_PX
 
@@ -67,6 +66,8 @@ def _graph(checkpoint: Checkpoint) -> list[bytes]:
     # A zip file, for its checksums.
     with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         return [archive.read(name) for name in _PARTS]
+    from gcasun.engines.rewrites import with_cheaper_upsampling  # noqa: PLC0415 - imports timm
+
     network = OnBytes(with_cheaper_upsampling(checkpoint.network))
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):  # of tracing a fixed shape
         example = torch.zeros(_WINDOW, dtype=torch.uint8)

@@ -6,8 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from gcasun.network.unet import GCASUN
-
 Windows = NDArray[np.uint8]
 """RGB, (n, 384, 384, 3)."""
 Densities = NDArray[np.float32]
@@ -19,7 +17,7 @@ Engine = Callable[[Windows], Densities]
 class OnBytes(nn.Module):
     """The network as engines and exports run it: from `Windows` to `Densities`."""
 
-    def __init__(self, network: GCASUN) -> None:
+    def __init__(self, network: nn.Module) -> None:
         super().__init__()
         self.network = network
         self.eval()

@@ -3,15 +3,15 @@
 import threading
 
 import torch
+from torch import nn
 
 from gcasun.engines.devices import Precision, resolve_precision
 from gcasun.engines.engine import Densities, OnBytes, Windows
-from gcasun.network.unet import GCASUN
 
 
 class TorchEngine:
     def __init__(
-        self, network: GCASUN, device: torch.device, precision: Precision = "auto"
+        self, network: nn.Module, device: torch.device, precision: Precision = "auto"
     ) -> None:
         self.device = device
         self.precision = resolve_precision(precision, device)

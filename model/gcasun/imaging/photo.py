@@ -19,6 +19,7 @@ Source = str | os.PathLike[str] | bytes | Image.Image | NDArray[np.generic]
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels of the upright image."""
 
+_NEAR_ENOUGH = 0.96  # a 12 MP JPEG decodes fastest at an eighth, to 375 rows of the 384 wanted
 _TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -61,7 +62,8 @@ class Photo:
     def view(self, size: tuple[int, int], box: Box | None = None) -> Image.Image:
         """The whole image, or the box, resized to (width, height)."""
         left, top, right, bottom = box or (0, 0, self.width, self.height)
-        image = self._at_least(min(1, max(size[0] / (right - left), size[1] / (bottom - top))))
+        scale = max(size[0] / (right - left), size[1] / (bottom - top))
+        image = self._at_least(min(1, scale * _NEAR_ENOUGH))
         across, down = image.width / self.width, image.height / self.height
         area = (
             left * across,

@@ -17,7 +17,7 @@ from gcasun.checkpoints.atomic import write_atomically
 from gcasun.checkpoints.format import Checkpoint, Metadata, TrainingRun, save_checkpoint
 from gcasun.engines.devices import usable_cores
 from gcasun.errors import DataError
-from gcasun.network.presets import build_network
+from gcasun.network.builder import build_network
 from gcasun.training.learner import Learner
 from gcasun.training.optimisation import load_pretrained_encoder
 from gcasun.training.recipe import Phase, Recipe

@@ -2,7 +2,7 @@ import pytest
 import safetensors.torch
 import torch
 
-from gcasun import CheckpointError
+from gcasun import CheckpointError, Counter
 from gcasun.checkpoints.atomic import write_atomically
 from gcasun.checkpoints.format import load_checkpoint, save_checkpoint
 from gcasun.checkpoints.locate import locate_weights
@@ -35,7 +35,7 @@ def test_a_format_1_checkpoint_opens_whole_and_survives_saving(tmp_path):
 def test_a_damaged_checkpoint_is_refused_with_its_cause(tmp_path, damage, message):
     (tmp_path / "bad").write_bytes(damage(locate_weights(None).read_bytes()))
     with pytest.raises(CheckpointError, match=message):
-        load_checkpoint(tmp_path / "bad")
+        Counter.load(tmp_path / "bad")
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):

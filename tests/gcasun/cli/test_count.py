@@ -83,6 +83,7 @@ def test_the_masks_are_drawn_beside_the_image(photos, gcasun):
         assert sheet.size == (4 * 640, 640)
 
 
-def test_serving_does_not_import_training():
-    check = "import sys, gcasun_service.cli; sys.exit('gcasun.training' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+def test_serving_imports_neither_training_nor_timm():
+    listing = [sys.executable, "-c", "import sys, gcasun_service.cli; print(*sys.modules)"]
+    imported = subprocess.check_output(listing, text=True).split()
+    assert {"gcasun", "gcasun.training", "timm"} & set(imported) == {"gcasun"}

@@ -7,8 +7,9 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from gcasun.checkpoints.format import load_checkpoint
 from gcasun.checkpoints.locate import locate_weights
+from gcasun.network.builder import build_network
 from gcasun.network.gates import GAFU, GCAM, GEFS
-from gcasun.network.presets import PRESETS, Gates, build_network
+from gcasun.network.presets import PRESETS, Gates
 
 GATES = {"gcam": GCAM, "gefs": GEFS, "gafu": GAFU}
 

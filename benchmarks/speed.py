@@ -1,0 +1,222 @@
+"""Times every interface on every input, and the peer, in one run. Prints Markdown tables.
+
+python -m benchmarks.speed [--only SECTION] [--seconds S]
+"""
+
+import argparse
+import asyncio
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import psutil
+import torch
+from prometheus_client.parser import text_string_to_metric_families
+
+from benchmarks.inputs import INPUTS, input_file
+from benchmarks.processes import (
+    BIN,
+    Process,
+    free_port,
+    memory_samples,
+    multipart,
+    request,
+    resident_mb,
+)
+from gcasun import Counter
+from gcasun.checkpoints.authors import METADATA
+from gcasun.checkpoints.format import load_checkpoint, save_checkpoint
+from gcasun.engines.devices import usable_cores
+from gcasun.engines.torch_engine import TorchEngine
+from gcasun.network.builder import build_network
+
+_CLIENTS = (1, 16)
+_HEADLINE_INPUTS = ("VGA JPEG", "12 MP JPEG")
+_STAGES = ("decode", "queue", "model", "encode")
+_BATCH_FILES = 2
+
+
+@dataclass(frozen=True)
+class Timing:
+    p50_ms: float
+    p99_ms: float
+    images_per_s: float
+    peak_mb: float
+    calls: int
+
+    def __str__(self) -> str:
+        latency = f"{self.p50_ms:.0f} | {self.p99_ms:.0f}"
+        return f"{self.calls} | {latency} | {self.images_per_s:.1f} | {self.peak_mb:.0f}"
+
+
+def measure(
+    call: Callable[[], Awaitable[object]],
+    clients: int,
+    seconds: float,
+    process: psutil.Process,
+    images: int = 1,
+) -> Timing:
+    """Each client calls again as soon as it is answered, until the time is up."""
+    latencies = []
+
+    async def client() -> None:
+        while (sent := time.monotonic()) < began + seconds:
+            await call()
+            latencies.append(1000 * (time.monotonic() - sent))
+
+    async def together() -> None:
+        await asyncio.gather(*(client() for _ in range(clients)))
+
+    with memory_samples(process) as memory:
+        began = time.monotonic()
+        asyncio.run(together())
+        rate = images * len(latencies) / (time.monotonic() - began)
+    return Timing(*np.percentile(latencies, [50, 99]), rate, max(memory), len(latencies))
+
+
+def over_http(server: Process, route: str, name: str, clients: int, seconds: float) -> Timing:
+    files = _BATCH_FILES if route == "/count/batch" else 1
+    body = multipart("file" if files == 1 else "files", [input_file(name)] * files)
+
+    async def call() -> None:
+        status, answer = await request(server.port, route, body)
+        if status != 200:
+            raise RuntimeError(f"{route} answered {status}: {answer[:200]!r}")
+
+    return measure(call, clients, seconds, server.process, files)
+
+
+def stage_seconds(server: Process) -> np.ndarray:
+    families = text_string_to_metric_families(
+        asyncio.run(request(server.port, "/metrics"))[1].decode()
+    )
+    sums = {
+        s.labels["stage"]: s.value
+        for f in families
+        for s in f.samples
+        if s.name == "gcasun_stage_seconds_sum"
+    }
+    return np.array([sums.get(stage, 0) for stage in _STAGES])
+
+
+def heading(*columns: str) -> None:
+    columns = (*columns, "Clients", "Calls", "p50 ms", "p99 ms", "Images/s", "Peak MB")
+    print(f"\n| {' | '.join(columns)} |\n|{' --- |' * len(columns)}")
+
+
+def routes(seconds: float) -> None:
+    with Process.gcasun("--deadline-s", 110) as server:
+        heading("Route", "Input", "Decode, queue, model, encode ms")
+        for route in ("/count", "/count/batch", "/count/overlay"):
+            for name in INPUTS:
+                for clients in _CLIENTS:
+                    before = stage_seconds(server)
+                    timing = over_http(server, route, name, clients, seconds / 4)
+                    images = timing.calls * (_BATCH_FILES if route == "/count/batch" else 1)
+                    stages = ", ".join(
+                        f"{1000 * s / images:.0f}" for s in stage_seconds(server) - before
+                    )
+                    print(f"| {route} | {name} | {stages} | {clients} | {timing} |", flush=True)
+
+
+def python(seconds: float) -> None:
+    counter = Counter.load()
+    heading("Python", "Count", "Zoom")
+    with ThreadPoolExecutor(max(_CLIENTS)) as threads:
+        for name in INPUTS:
+            result = counter.count(file := input_file(name))
+            for clients in _CLIENTS:
+                timing = measure(
+                    lambda file=file: asyncio.wrap_future(threads.submit(counter.count, file)),
+                    clients,
+                    seconds / 4,
+                    psutil.Process(),
+                )
+                print(
+                    f"| {name} | {result.count} | {result.zoom:.1f} | {clients} | {timing} |",
+                    flush=True,
+                )
+
+
+def command(seconds: float) -> None:
+    print("\n| Command | Files | Seconds | Peak MB |\n| --- | --- | --- | --- |")
+    for name, files in [*((name, 1) for name in INPUTS), ("VGA JPEG", 100), ("12 MP JPEG", 50)]:
+        with tempfile.TemporaryDirectory() as folder:
+            for number in range(files):
+                Path(folder, f"{number}.jpg").write_bytes(input_file(name))
+            began = time.monotonic()
+            process = psutil.Popen([BIN / "gcasun", "count", folder], stdout=subprocess.DEVNULL)
+            with memory_samples(process) as memory:
+                if process.wait():
+                    raise RuntimeError("gcasun count failed.")
+            print(
+                f"| {name} | {files} | {time.monotonic() - began:.1f} | {max(memory):.0f} |",
+                flush=True,
+            )
+
+
+def peer(seconds: float) -> None:
+    servers = {
+        "gcasun": Process.gcasun(),
+        "gcasun, float32": Process.gcasun("--precision", "float32"),
+    }
+    for workers in sorted({1, usable_cores()}):
+        port = free_port()
+        peer_command = [sys.executable, "-m", "benchmarks.peer", port, workers]
+        servers[f"LitServe, workers: {workers}"] = Process(peer_command, port, "/health")
+    heading("Server", "Ready s", "Idle MB", "Input", "Estimate")
+    for label, server in servers.items():
+        with server:
+            idle = f"{server.start_s:.1f} | {resident_mb(server.process):.0f}"
+            for name in _HEADLINE_INPUTS:
+                over_http(server, "/count", name, 4, 0.1)  # so that every worker is warm
+                answer = asyncio.run(
+                    request(server.port, "/count", multipart("file", [input_file(name)]))
+                )
+                estimate = json.loads(answer[1])["estimate"]
+                for clients in _CLIENTS:
+                    timing = over_http(server, "/count", name, clients, seconds)
+                    print(
+                        f"| {label} | {idle} | {name} | {estimate:.1f} | {clients} | {timing} |",
+                        flush=True,
+                    )
+
+
+def authors(seconds: float) -> None:
+    """The weights are random, which does not change the time."""
+    windows = np.random.default_rng(0).integers(0, 256, (1, 384, 384, 3), np.uint8)
+    heading("One window of the authors preset")
+    with tempfile.NamedTemporaryFile() as file:
+        save_checkpoint(Path(file.name), build_network(METADATA.network), METADATA, torch.float32)
+        fast = Counter.load(file.name).engine
+        eager = TorchEngine(load_checkpoint(Path(file.name)).network, fast.device, "float32")
+    for label, engine in (("eager float32", eager), ("gcasun", fast)):
+        engine(windows)
+
+        async def call(engine=engine) -> None:
+            engine(windows)
+
+        print(f"| {label} | 1 | {measure(call, 1, seconds, psutil.Process())} |", flush=True)
+
+
+def main() -> None:
+    sections = {one.__name__: one for one in (peer, routes, command, python, authors)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=sections, action="append")
+    parser.add_argument("--seconds", type=float, default=4, help="for a row that makes a ratio")
+    arguments = parser.parse_args()
+    with Process.gcasun() as first:  # fills the cache, so that later starts are second starts
+        print(asyncio.run(request(first.port, "/model"))[1].decode(), f"on {usable_cores()} cores")
+    for name in arguments.only or sections:
+        sections[name](arguments.seconds)
+
+
+if __name__ == "__main__":
+    main()

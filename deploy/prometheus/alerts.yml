@@ -1,0 +1,38 @@
+groups:
+  - name: gcasun
+    rules:
+      - alert: GcasunReplicaDown
+        expr: up{job="gcasun"} == 0
+        for: 2m
+        labels: { severity: warning }
+        annotations: { summary: "{{ $labels.instance }} does not answer." }
+      - alert: GcasunDown
+        expr: absent(up{job="gcasun"} == 1)
+        for: 1m
+        labels: { severity: critical }
+        annotations: { summary: No replica answers. }
+      - alert: GcasunOverloaded
+        expr: >
+          sum(rate(gcasun_errors_total{cause=~"overloaded|deadline"}[5m]))
+          / sum(rate(gcasun_requests_total{route=~"/count.*"}[5m])) > 0.05
+        for: 5m
+        labels: { severity: warning }
+        annotations: { summary: Over 5 % of requests are refused or late. Add replicas. }
+      - alert: GcasunFailing
+        expr: increase(gcasun_errors_total{cause=~"internal|inference_failed|out_of_memory"}[10m]) > 0
+        labels: { severity: critical }
+        annotations: { summary: "{{ $labels.instance }} fails with {{ $labels.cause }}." }
+      - alert: GcasunRestarting
+        expr: changes(process_start_time_seconds{job="gcasun"}[30m]) > 2
+        labels: { severity: warning }
+        annotations: { summary: "{{ $labels.instance }} keeps restarting." }
+      - alert: GcasunSlow
+        expr: histogram_quantile(0.95, sum by (le) (rate(gcasun_request_seconds_bucket{route="/count"}[5m]))) > 5
+        for: 10m
+        labels: { severity: warning }
+        annotations: { summary: One request in twenty to /count takes over 5 s. }
+      - alert: GcasunMixedModels
+        expr: count(count by (hash) (gcasun_model_info)) > 1
+        for: 30m
+        labels: { severity: warning }
+        annotations: { summary: "Replicas serve different checkpoints, so their counts differ." }
