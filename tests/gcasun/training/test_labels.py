@@ -113,7 +113,7 @@ def test_every_format_gives_the_same_points(tmp_path, name):
         ({"l.csv": "image,x,y\na.jpg,1,"}, r"l\.csv: '' on line 2 is not a number"),
         ({"l.csv": "image,x,y\na.jpg,1,5,2,5"}, "line 2 has more cells"),
         ({"l.csv": 'image,x,y\na.jpg,"1,020",2'}, "decimal or thousands"),
-        ({"l.csv": "name,left,top\na.jpg,1,1"}, r"l\.csv lacks the header"),
+        ({"l.csv": "name,left,top\na.jpg,1,1"}, r"l\.csv has no rows under a header"),
         ({"l.json": "{"}, r"Cannot read .*l\.json"),
         (
             {"a.xml": "<annotation><size><width>50</width><height>50</height></size></annotation>"},

@@ -65,7 +65,7 @@ def _coco(content: dict[str, Any]) -> Iterator[Entry]:
             mark = Mark.around(label, [left, top, left + width, top + height])
         marks[one["image_id"]].append(mark)
     for image in content["images"]:
-        size = image.get("width", 0), image.get("height", 0)
+        size = float(image.get("width") or 0), float(image.get("height") or 0)
         yield Entry(image["file_name"], marks.pop(image["id"], []), size)
     if marks:
         raise ValueError(f"an annotation is for image {next(iter(marks))}, which is not listed")
@@ -79,5 +79,5 @@ def _labelme(content: dict[str, Any]) -> Entry:
             radius = math.dist(*points)
             points = points[0] + [[-radius], [radius]]
         marks.append(Mark.around(shape["label"], points))
-    size = content.get("imageWidth") or 0, content.get("imageHeight") or 0
+    size = float(content.get("imageWidth") or 0), float(content.get("imageHeight") or 0)
     return Entry(content["imagePath"], marks, size)

@@ -76,7 +76,11 @@ def read_labels(source: Path, labels: Collection[str] = ()) -> LabelSet:
             )
         found[image] = file, entry
     if not found:
-        tables = [f" {f} lacks the header image,x,y." for f in files if f.suffix.lower() == ".csv"]
+        tables = [
+            f" {f} has no rows under a header image,x,y."
+            for f in files
+            if f.suffix.lower() == ".csv"
+        ]
         raise DataError(
             f"No labels were found in {source}.{''.join(tables[:1])} The formats are COCO, YOLO, "
             "Pascal VOC, LabelMe, CVAT XML, CSV, points.json, FSC-147 and CARPK."
@@ -108,7 +112,7 @@ def _entries(files: list[Path], index: ImageIndex) -> Iterator[tuple[Path, Entry
         for file in files:
             read = _READERS.get(file.suffix.lower())
             among_labels = yolo.finished and "labels" in file.parts[-3:-1]
-            if file.suffix == ".txt" and not carpk and (among_labels or file.stem in index):
+            if file.suffix.lower() == ".txt" and not carpk and (among_labels or file.stem in index):
                 read = yolo.read
             for entry in read(file) if read else ():
                 if entry.normalised:
