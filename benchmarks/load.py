@@ -7,6 +7,7 @@ Needs nginx, prometheus and promtool on the PATH. Every loop ends by itself.
 
 import argparse
 import asyncio
+import gc
 import json
 import shutil
 import subprocess
@@ -123,7 +124,7 @@ def overload(nginx: Process, replicas: list[Process]) -> None:
         statuses = asyncio.run(flood())
         rate = statuses[200] / (time.monotonic() - began)
     print(f"Ten times {capacity:.1f} requests/s for 60 s: {dict(statuses)}")
-    print(f"  {rate / capacity:.0%} of the normal rate of 200s; {max(memory):.0f} MB a replica")
+    print(f"  {rate / capacity:.1%} of the normal rate of 200s; {max(memory):.0f} MB a replica")
     print(f"  /healthz and /metrics within {max(probes_ms):.0f} ms")
 
 
@@ -133,12 +134,13 @@ def balanced() -> None:
         status, answer = asyncio.run(request(nginx.port, "/count", multipart("file", [large])))
         count = json.loads(answer).get("count")
         print(f"An upload of {len(large) / 2**20:.0f} MB with 50 objects: {status}, count {count}")
+        asyncio.run(request(nginx.port, "/count", b""))  # an error, for the dashboard to show
         restarts(nginx, replicas)
         overload(nginx, replicas)
         text = asyncio.run(request(replicas[0].port, "/metrics"))[1]
         subprocess.run(["promtool", "check", "metrics"], input=text, check=True)
         for panel in json.loads((DEPLOY / "grafana/dashboard.json").read_text())["panels"]:
-            queries = [quote(t["expr"].replace("$__rate_interval", "1m")) for t in panel["targets"]]
+            queries = [quote(t["expr"].replace("$__rate_interval", "5m")) for t in panel["targets"]]
             urls = [f"http://127.0.0.1:{prometheus.port}/api/v1/query?query={q}" for q in queries]
             series = [len(httpx.get(url, trust_env=False).json()["data"]["result"]) for url in urls]
             print(f"Series in the panel {panel['title']}: {series}")
@@ -186,6 +188,7 @@ def main() -> None:
     sections = {"balanced": balanced, "memory": memory}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=sections, action="append")
+    gc.disable()  # the client's own pauses would count as the server's
     for name in parser.parse_args().only or sections:
         sections[name]()
 

@@ -11,13 +11,18 @@ groups:
         for: 1m
         labels: { severity: critical }
         annotations: { summary: No replica answers. }
-      - alert: GcasunOverloaded
+      - alert: GcasunOverloaded # by the queue, since what nginx refuses never reaches a replica
+        expr: avg(avg_over_time(gcasun_inflight_requests[5m])) > 48
+        for: 5m
+        labels: { severity: warning }
+        annotations: { summary: The replicas are three quarters full. Add replicas. }
+      - alert: GcasunRefusing
         expr: >
           sum(rate(gcasun_errors_total{cause=~"overloaded|deadline"}[5m]))
           / sum(rate(gcasun_requests_total{route=~"/count.*"}[5m])) > 0.05
         for: 5m
         labels: { severity: warning }
-        annotations: { summary: Over 5 % of requests are refused or late. Add replicas. }
+        annotations: { summary: Over 5 % of requests are refused or late. }
       - alert: GcasunFailing
         expr: increase(gcasun_errors_total{cause=~"internal|inference_failed|out_of_memory"}[10m]) > 0
         labels: { severity: critical }

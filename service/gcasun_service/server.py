@@ -1,5 +1,6 @@
 """The process: listening, draining on SIGTERM, and ending when the engine has."""
 
+import gc
 import logging
 import os
 import signal
@@ -39,6 +40,7 @@ class Server(uvicorn.Server):
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         listener.listen(self.config.backlog)
         _log.info("ready", extra={"url": url, "model": self._service.model.model_dump()})
+        gc.freeze()  # or each full collection walks all of torch, and stalls requests for 200 ms
         self.run([listener])
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
