@@ -16,7 +16,12 @@ from gcasun.network.presets import PRESETS
 METADATA = Metadata(
     network=PRESETS["authors"],
     preprocessing=Preprocessing(
-        max_squeeze=1, stride_px=128, side_multiple_px=16, blending="halves", extra_blur_px=3
+        max_squeeze=1,
+        stride_px=128,
+        side_multiple_px=16,
+        blending="halves",
+        extra_blur_px=3,
+        round_peaks=False,
     ),
 )
 

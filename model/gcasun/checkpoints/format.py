@@ -37,6 +37,8 @@ class Preprocessing(BaseModel):
     blending: Literal["taper", "halves"] = "taper"
     extra_blur_px: float = Field(0, ge=0)
     """Blurs a density whose peaks are sharp whatever the object's size, before it is read."""
+    round_peaks: bool = True
+    """Whether each peak's mass is drawn towards a whole number of objects."""
 
 
 class TrainingRun(BaseModel):

@@ -75,8 +75,12 @@ class Pipeline:
             look = self._zoom_in(photo, box, look)
         warnings = [_FRAMES_NOT_COUNTED] * photo.skipped_frames
         warnings += [_OBJECTS_TOO_SMALL] * zoom.unresolved(look.peaks)
-        estimate = round(look.estimate, 4)
-        density = Density(look.cells * np.float32(estimate / (look.cells.sum() or 1)), box)
+        cells, estimate = look.cells, look.estimate
+        if self.preprocessing.round_peaks:
+            cells = look.peaks.rounded(cells)
+            estimate = float(cells.sum(dtype=np.float64))
+        estimate = round(estimate, 4)
+        density = Density(cells * np.float32(estimate / (cells.sum() or 1)), box)
         return Result(
             estimate, look.plan.zoom, tuple(warnings), self.model_id, photo, options, density
         )

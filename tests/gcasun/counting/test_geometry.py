@@ -7,6 +7,7 @@ from scipy.spatial import KDTree
 from gcasun.checkpoints.authors import METADATA
 from gcasun.checkpoints.format import Preprocessing
 from gcasun.counting.density import Density
+from gcasun.counting.peaks import Peaks
 from gcasun.counting.points import find_points
 from gcasun.counting.windows import Plan
 
@@ -71,3 +72,10 @@ def test_each_peak_gets_its_points_whatever_its_size():
     ]
     points = find_points(sum(blob / blob.sum() for blob in blobs).astype(np.float32), 5)
     assert KDTree(points).query(centres)[0].max() < 0.5
+
+
+def test_peaks_are_drawn_towards_whole_objects():
+    cells = np.zeros((20, 50), np.float32)
+    cells[10, 5::10] = 0.15, 0.5, 0.85, 1.2, 2.8
+    rounded = Peaks.of(cells).rounded(cells)
+    assert rounded[10, 5::10] == pytest.approx([0, 0.5, 1, 1, 3], abs=0.01)

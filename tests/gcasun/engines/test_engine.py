@@ -62,9 +62,8 @@ def test_an_export_takes_any_batch(tmp_path, gcasun, counter):
     assert gcasun("export", "--out", tmp_path / "model.onnx")[0] == 0
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
     window = np.asarray(discs(30)[0])
+    expected = counter.engine(window[None].copy()).sum()
     for batch in (1, 4):
         [density] = session.run(["density"], {"windows": np.stack([window] * batch)})
-        assert density.sum((1, 2)) == pytest.approx(
-            [counter.count(window).estimate] * batch, rel=0.01
-        )
+        assert density.sum((1, 2)) == pytest.approx([expected] * batch, rel=0.01)
     assert b"site-packages" not in (tmp_path / "model.onnx").read_bytes()
