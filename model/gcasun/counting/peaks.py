@@ -49,6 +49,11 @@ class Peaks:
         return float(self.masses.sum())
 
     @property
+    def clarity(self) -> float:
+        """The share of the mass that lies in peaks of about one object."""
+        return float(self.masses[abs(self.masses - 1) < 0.3].sum()) / (self.total or 1)
+
+    @property
     def typical_mass(self) -> float:
         """Above 1 where objects run together, and below where they are barely seen."""
         return float(self.masses @ self.masses.clip(max=3)) / (self.total or 1)

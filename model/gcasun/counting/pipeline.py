@@ -87,29 +87,21 @@ class Pipeline:
 
     def _zoom_in(self, photo: Photo, box: Box, look: _Look) -> _Look:
         windows_left = self.max_windows - look.windows
-        searching = zoom.saw_nothing(look.peaks) and not zoom.small(look.peaks)
-        while searching or zoom.small(look.peaks):
-            plan = zoom.closer_plan(look.plan, *_size(box), searching=searching)
-            if plan is None or len(plan.corners) > windows_left:
+        while step := zoom.next_step(look.peaks, look.plan, *_size(box)):
+            support = None if step.searching else zoom.support(look.cells, look.peaks, step.plan)
+            if not 0 < len(_worth_running(step.plan, support)) <= windows_left:
                 break
-            closer = self._look(photo, box, plan, zoom.support(look.cells, look.peaks, plan))
-            if searching and not zoom.small(closer.peaks):
-                break  # anything larger would have shown in the first look, so this is background
-            look, searching = closer, False
-            windows_left -= closer.windows
+            closer = self._look(photo, box, step.plan, support)
+            if step.searching and not zoom.found_by_search(closer.peaks, step.plan.zoom):
+                break
+            look, windows_left = closer, windows_left - closer.windows
         return look
 
     def _look(
         self, photo: Photo, box: Box, plan: Plan, support: NDArray[np.float32] | None = None
     ) -> _Look:
-        """`support` weighs each cell. Windows that it weighs nothing in are not run."""
-        corners, side = plan.corners, WINDOW_PX // CELL_PX
-        if support is not None:
-            corners = [
-                (x, y)
-                for x, y in corners
-                if support[y // CELL_PX :, x // CELL_PX :][:side, :side].any()
-            ]
+        """`support` weighs each cell."""
+        corners = _worth_running(plan, support)
         pixels = np.asarray(photo.view((plan.width, plan.height), box))
         densities = self.engine(plan.cut(pixels, corners))
         if not np.isfinite(densities).all():
@@ -121,6 +113,16 @@ class Pipeline:
         return _Look(
             plan, max(0.0, float(cells.sum(dtype=np.float64))), blurred.clip(0), len(corners)
         )
+
+
+def _worth_running(plan: Plan, support: NDArray[np.float32] | None) -> list[tuple[int, int]]:
+    """The corners of the windows in which `support` weighs anything."""
+    side = WINDOW_PX // CELL_PX
+    return [
+        (x, y)
+        for x, y in plan.corners
+        if support is None or support[y // CELL_PX :, x // CELL_PX :][:side, :side].any()
+    ]
 
 
 def _size(box: Box) -> tuple[int, int]:

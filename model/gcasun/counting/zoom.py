@@ -1,5 +1,7 @@
 """Reads from a density whether to look closer, and what to believe of the closer look."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
@@ -8,40 +10,49 @@ from gcasun.counting.peaks import Peaks
 from gcasun.counting.windows import Plan, filled_px
 from gcasun.network.presets import CELL_PX, WINDOW_PX
 
-_COMFORTABLE_PX = 17
-_SMALLEST_PX = 11
 _FEWEST_TO_JUDGE = 3
 _WINDOWS_ALONG_SHORT_SIDE = (2, 3, 5, 8, 12, 18)
-_LEAST_GAIN = 1.3
-_SEARCH_ZOOM = 2
 _NEAR_CELLS = 13
 _LEAST_DENSITY = 0.01  # objects per cell; the peak of a 30 px object has ten times this
 
 
-def small(peaks: Peaks) -> bool:
-    """Whether finer pixels would help."""
-    return peaks.total >= _FEWEST_TO_JUDGE and peaks.object_px < _COMFORTABLE_PX
+@dataclass(frozen=True)
+class Step:
+    plan: Plan
+    searching: bool
+    """Whether it looks for objects that the last look did not see."""
 
 
 def unresolved(peaks: Peaks) -> bool:
-    """Whether objects are so small or so close that the count suffers."""
-    return small(peaks) and (peaks.object_px < _SMALLEST_PX or peaks.typical_mass > 1.4)
+    """Whether objects are so small, or so run together, that the count suffers."""
+    merged = peaks.typical_mass > 1.5 and peaks.object_px < 40
+    return peaks.total >= _FEWEST_TO_JUDGE and (peaks.object_px < 11 or merged)
 
 
-def saw_nothing(peaks: Peaks) -> bool:
-    """Whether there is only haze, as there is over objects too small to be seen at all."""
-    return peaks.typical_mass < 0.3
-
-
-def closer_plan(plan: Plan, width: int, height: int, *, searching: bool = False) -> Plan | None:
-    """The next zoom that fills its windows, or None if the image has no finer pixels to give.
-
-    A search for unseen objects takes a longer step, since it is made only once.
-    """
-    least = plan.zoom * (_SEARCH_ZOOM if searching else _LEAST_GAIN)
+def next_step(peaks: Peaks, plan: Plan, width: int, height: int) -> Step | None:
+    """The next zoom that fills its windows, if a closer look is called for and can show more."""
+    finest = min(width, height) / WINDOW_PX
+    # Most photos should cost one window. One that needs a second look is worth a thorough one.
+    comfortable_px = 17 if plan.zoom == 1 else 22
+    gain, searching = 1.3, False
+    if unresolved(peaks):
+        finest *= 2  # even without new detail, objects then fall into cells of their own
+    elif peaks.total < _FEWEST_TO_JUDGE or peaks.object_px >= comfortable_px:
+        # Objects too small to be seen at all leave nothing, or a haze.
+        if plan.zoom > 1 or peaks.clarity > 0.3:
+            return None
+        gain, searching = 2, True
     steps = (filled_px(n, plan.preprocessing) / WINDOW_PX for n in _WINDOWS_ALONG_SHORT_SIDE)
-    zoom = min(next((step for step in steps if step >= least), 0), min(width, height) / WINDOW_PX)
-    return Plan.of(width, height, zoom, plan.preprocessing) if zoom >= least else None
+    zoom = min(next((step for step in steps if step >= gain * plan.zoom), 0), finest)
+    if zoom < gain * plan.zoom:
+        return None
+    return Step(Plan.of(width, height, zoom, plan.preprocessing), searching)
+
+
+def found_by_search(peaks: Peaks, zoom: float) -> bool:
+    """Whether a search shows clear objects, small enough for the first look to have missed."""
+    small = peaks.total >= _FEWEST_TO_JUDGE and peaks.object_px / zoom < 8
+    return small and (peaks.clarity > 0.4 or peaks.object_px < 15)
 
 
 def support(cells: NDArray[np.float32], peaks: Peaks, closer: Plan) -> NDArray[np.float32] | None:

@@ -127,3 +127,18 @@ def test_an_overlay_marks_the_objects_and_leaves_the_rest(counter, style):
         np.asarray(result.overlay(style=style, opacity=0))[60:] == np.asarray(picture)[60:]
     ).all()
     assert result.overlay(style=style, size=100).size == (100, 100)
+
+
+def test_a_close_up_counts_nothing_far_from_the_objects(counter):
+    picture = Image.new("RGB", (2000, 1500), (40, 60, 80))
+    picture.paste(discs(150, (700, 700), 34)[0])
+
+    def sees_gravel_up_close(windows):
+        densities = counter.engine(windows)
+        bare = (windows == (40, 60, 80)).all(3)[:, ::4, ::4] & (np.arange(96) % 32 == 16)
+        return densities + np.float32(0.0 if len(windows) == 1 else 0.3) * bare
+
+    pipeline = replace(counter.pipeline, engine=sees_gravel_up_close)
+    result = replace(counter, pipeline=pipeline).count(picture)
+    assert result.zoom > 1
+    assert (result.points < 1000).all()
