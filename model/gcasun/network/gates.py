@@ -15,10 +15,25 @@ HEAD_WIDTH = 32
 
 
 class Gate(nn.Sequential):
-    """sigma(MLP(x)): weights between 0 and 1, `width_out` of them to a token."""
+    """sigma(MLP(x)): a weight between 0 and 1 for each channel of each token."""
 
-    def __init__(self, width_in: int, width_out: int) -> None:
-        super().__init__(Mlp(width_in, max(width_in // 4, HEAD_WIDTH), width_out), nn.Sigmoid())
+    def __init__(self, width: int) -> None:
+        super().__init__(Mlp(width, max(width // 4, HEAD_WIDTH)), nn.Sigmoid())
+
+
+class TokenGate(nn.Module):
+    """sigma(MLP(x)), one weight to a token, relative to the image's other tokens.
+
+    Left absolute, training drives all the logits up until the mask is a constant 1.
+    """
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.mlp = Mlp(width, HEAD_WIDTH, 1, bias=(True, False))
+
+    def forward(self, x: Tensor) -> Tensor:
+        logits: Tensor = self.mlp(x)
+        return (logits - logits.mean((1, 2), keepdim=True)).sigmoid()
 
 
 class GCAM(nn.Module):
@@ -38,7 +53,7 @@ class GCAM(nn.Module):
         self.key_pooling = key_pooling
         self.norm_in = nn.LayerNorm(width)
         self.compress = Mlp(width, width // 2, HEAD_WIDTH)
-        self.gate = Gate(2 * HEAD_WIDTH + 1, 1)
+        self.gate = TokenGate(2 * HEAD_WIDTH + 1)
         self.widen = nn.Linear(HEAD_WIDTH, width)
         self.norm_out = nn.LayerNorm(width)
         self.linear = nn.Linear(width, width)
@@ -79,7 +94,7 @@ class GEFS(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.gate = Gate(width, width)
+        self.gate = Gate(width)
         self.attention = GlobalAttention(width)
 
     def forward(self, x: Tensor) -> Tensor:
@@ -92,7 +107,7 @@ class GAFU(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.gate = Gate(width, width)
+        self.gate = Gate(width)
 
     def forward(self, skip: Tensor) -> Tensor:
         weights: Tensor = self.gate(skip)
