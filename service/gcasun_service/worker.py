@@ -12,7 +12,6 @@ import numpy as np
 from starlette.requests import Request
 
 from gcasun import Counter, GcasunError, Result
-from gcasun.counting.options import CountOptions
 from gcasun.engines.engine import Densities, Windows
 from gcasun.imaging.photo import Photo
 from gcasun.network.presets import WINDOW_PX
@@ -20,13 +19,15 @@ from gcasun_service.batcher import Batcher, Job
 from gcasun_service.capacity import Budget
 from gcasun_service.metrics import Metrics
 from gcasun_service.problems import ServiceError, client_left
+from gcasun_service.queries import OverlayQuery
 from gcasun_service.settings import Settings
 from gcasun_service.ticket import Ticket
 from gcasun_service.uploads import Upload
 
 T = TypeVar("T")
 _FILES_AT_ONCE = 4  # of one request
-_BYTES_PER_WINDOW = 4 * WINDOW_PX**2 * 3  # as resized, as an array, as cut, and its density
+_BYTES_PER_WINDOW = 1_200_000  # as resized, as an array, as cut, and its density
+_BYTES_PER_OVERLAY_PIXEL = 20
 
 
 class Worker:
@@ -49,7 +50,7 @@ class Worker:
         self,
         request: Request,
         uploads: Sequence[Upload],
-        options: CountOptions,
+        options: OverlayQuery,
         encode: Callable[[Result], T],
     ) -> list[T | GcasunError]:
         """For each upload, its encoded result or what is wrong with it."""
@@ -63,7 +64,7 @@ class Worker:
     def _count_all(
         self,
         uploads: Sequence[Upload],
-        options: CountOptions,
+        options: OverlayQuery,
         encode: Callable[[Result], T],
         ticket: Ticket,
     ) -> list[T | GcasunError]:
@@ -82,7 +83,7 @@ class Worker:
         with ThreadPoolExecutor(_FILES_AT_ONCE, "file") as threads:
             return list(threads.map(count, opened))
 
-    def _open(self, upload: Upload, options: CountOptions) -> tuple[Photo, int] | GcasunError:
+    def _open(self, upload: Upload, options: OverlayQuery) -> tuple[Photo, int] | GcasunError:
         """The photo, not yet decoded, and the number of windows in its first pass."""
         try:
             photo = Photo(upload.data, self._counter.limits, options.frame, options.channel)
@@ -94,7 +95,7 @@ class Worker:
         self,
         photo: Photo,
         windows: int,
-        options: CountOptions,
+        options: OverlayQuery,
         encode: Callable[[Result], T],
         ticket: Ticket,
     ) -> T:
@@ -109,7 +110,7 @@ class Worker:
             return densities
 
         asked = time.monotonic()
-        needed_bytes = photo.peak_bytes + windows * _BYTES_PER_WINDOW
+        needed_bytes = self._peak_bytes(photo, windows, options)
         with self._memory.waited_for(needed_bytes, ticket), closing(photo):
             ticket.check()
             seconds["queue"] = time.monotonic() - asked
@@ -121,6 +122,14 @@ class Worker:
         for stage, spent in seconds.items():
             self._metrics.stage_seconds.labels(stage).observe(spent)
         return encoded
+
+    def _peak_bytes(self, photo: Photo, first_windows: int, options: OverlayQuery) -> int:
+        """The decoder's, and then the closest zoom's or the overlay's."""
+        pixels, pipeline = photo.width * photo.height, self._counter.pipeline
+        closest = min(4 * pixels // pipeline.preprocessing.stride_px**2, pipeline.max_windows)
+        counting = max(first_windows, closest) * _BYTES_PER_WINDOW
+        drawing = min(pixels, options.size**2) * _BYTES_PER_OVERLAY_PIXEL
+        return photo.peak_bytes + max(counting, drawing)
 
     def _check_feasible(self, windows: int) -> None:
         if windows * self._window_s > self._deadline_s:

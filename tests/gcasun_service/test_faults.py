@@ -127,9 +127,8 @@ def test_images_wait_their_turn_for_decode_memory():
     with faulty("--max-decode-bytes", 40_000_000) as server, ThreadPoolExecutor(3) as threads:
         large = encoded(Image.new("RGB", (1600, 1600), (SLOW, 7, 0)))
         before = server.metric("gcasun_batch_windows_count")
-        assert [response.status_code for response in threads.map(server.post, [large] * 3)] == [
-            200
-        ] * 3
+        responses = threads.map(lambda _: server.post(large, zoom=1), range(3))
+        assert [response.status_code for response in responses] == [200] * 3
         assert server.metric("gcasun_batch_windows_count") - before == 3
 
 

@@ -20,7 +20,7 @@ METADATA = Metadata(
         stride_px=128,
         side_multiple_px=16,
         blending="halves",
-        extra_blur_px=3,
+        extra_blur_px=4,
         round_peaks=False,
     ),
 )

@@ -10,6 +10,7 @@ from rich.table import Table
 
 from gcasun import Counter, DataError
 from gcasun.cli.shared import Device, Labels, Weights, messages, printable
+from gcasun.engines.devices import Precision
 from gcasun.training.evaluation import Evaluation, predict, summarise
 from gcasun.training.html_report import write_report
 from gcasun.training.labels.labelled import Labelled
@@ -26,6 +27,7 @@ def evaluate(
     ] = None,
     labels: Labels = None,
     device: Device = "auto",
+    precision: Annotated[Precision, typer.Option(help="Of the network's arithmetic.")] = "auto",
 ) -> None:
     """Measure the counting error on labelled images, as the service would count them."""
     found = read_and_tell(data, labels)
@@ -33,7 +35,7 @@ def evaluate(
         raise DataError(
             f"{data} has splits. Choose with --split: {', '.join(found.splits)} or all."
         )
-    counter = Counter.load(weights, device=device)
+    counter = Counter.load(weights, device=device, precision=precision)
     quiet = not messages.is_terminal
     images = track(
         found.split(split or "all"), "Counting", console=messages, transient=True, disable=quiet

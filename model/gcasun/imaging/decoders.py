@@ -18,6 +18,7 @@ from gcasun.imaging.tones import from_samples, opaque_rgb
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 SUFFIXES = {".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".avif", ".heic", ".heif", ".tif",
             ".tiff", ".bmp", ".gif"}  # fmt: skip
+_ANIMATIONS = ("GIF", "PNG", "WEBP")  # all frames have one size, and seeking decodes them
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PNG_DEPTH_OFFSET = 24
 _LOOK_ALIKES = {b"%PDF": "a PDF", b"<svg": "an SVG drawing", b"<html": "a web page"}
@@ -48,15 +49,18 @@ def read_header(data: bytes, limits: Limits, frame: int, channel: int | None) ->
         raise ImageError("The file is empty.")
     if data.startswith(_TIFF_SIGNATURES) and (deep := _deep_tiff(data, limits, frame, channel)):
         return deep
-    image = _open(data, limits, frame)
+    image = _open(data, limits)
+    if image.format not in _ANIMATIONS:
+        _seek(image, limits, frame)
     pixel_bytes = _PEAK_BYTES.get(image.format or "", _PEAK_BYTES_OTHERWISE)
     deep_png = image.format == "PNG" and data[_PNG_DEPTH_OFFSET] > 8
 
     def decode(scale: float) -> Image.Image:
-        if deep_png:  # Pillow keeps only the high byte of 16-bit colour
+        if deep_png and not frame:  # Pillow keeps only the high byte of 16-bit colour
             samples = np.atleast_3d(imagecodecs.png_decode(data))
             return opaque_rgb(from_samples(samples, channel, has_alpha=samples.shape[2] in (2, 4)))
-        fresh = _open(data, limits, frame)
+        fresh = _open(data, limits)
+        _seek(fresh, limits, frame)
         fresh.draft(None, (math.ceil(fresh.width * scale), math.ceil(fresh.height * scale)))
         fresh.load()
         return opaque_rgb(fresh, channel)
@@ -71,7 +75,7 @@ def read_header(data: bytes, limits: Limits, frame: int, channel: int | None) ->
     )
 
 
-def _open(data: bytes, limits: Limits, frame: int) -> Image.Image:
+def _open(data: bytes, limits: Limits) -> Image.Image:
     try:
         image = Image.open(io.BytesIO(data), formats=FORMATS)
     except UnidentifiedImageError:
@@ -81,13 +85,17 @@ def _open(data: bytes, limits: Limits, frame: int) -> Image.Image:
             f"The file is {next(seen, 'not an image, or its header is damaged')}. "
             "Send a JPEG, PNG, WebP, AVIF, HEIC, TIFF, BMP or GIF image."
         ) from None
-    limits.check(*image.size)  # seeking decodes the frames on the way
-    try:
-        image.seek(frame)
-    except EOFError:
-        raise _no_frame(frame) from None
     limits.check(*image.size)
     return image
+
+
+def _seek(image: Image.Image, limits: Limits, frame: int) -> None:
+    if frame:  # a HEIF file opens at its primary image, which need not be stored first
+        try:
+            image.seek(frame)
+        except EOFError:
+            raise _no_frame(frame) from None
+        limits.check(*image.size)
 
 
 def _no_frame(frame: int) -> OptionError:

@@ -24,7 +24,7 @@ from gcasun.training.synthesis.materials import Materials
 from gcasun.training.synthesis.scenes import synthesise
 from gcasun.training.targets import target_density
 
-_SMALLEST_OBJECT_PX = 10
+_SMALLEST_OBJECT_PX = 20  # about where automatic zoom stops
 
 
 @dataclass(frozen=True)

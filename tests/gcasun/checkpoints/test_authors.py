@@ -7,13 +7,17 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from scipy import ndimage
 
 from gcasun import CheckpointError, Counter
-from gcasun.checkpoints.authors import import_authors
+from gcasun.checkpoints.authors import METADATA, import_authors
 from gcasun.checkpoints.locate import locate_weights
+from gcasun.counting.options import CountOptions
+from gcasun.counting.pipeline import Pipeline
 from gcasun.counting.windows import Plan
+from gcasun.imaging.photo import Photo
 from tests.authors_file import IMAGE, expected, state_dict
-from tests.pictures import encoded
+from tests.pictures import discs, encoded
 from tests.servers import serving
 
 
@@ -121,3 +125,19 @@ def test_the_download_survives_an_interruption_and_happens_once(tmp_path, monkey
     (cache / "gcasunet.pth").write_bytes(data)  # as the message tells an offline user to
     assert locate_weights("authors").exists()
     converted.unlink()
+
+
+@pytest.mark.parametrize(("count", "diameter", "zoomed"), [(40, 60, False), (2500, 12, True)])
+def test_zoom_works_on_the_authors_sharp_densities(count, diameter, zoomed):
+    def perfect(windows):
+        densities = np.zeros(windows.shape[:3], np.float32)
+        for window, density in zip(windows, densities, strict=True):
+            labels, found = ndimage.label(window[..., 0] > 170)
+            centres = ndimage.center_of_mass(labels > 0, labels, range(1, found + 1))
+            np.add.at(density, tuple(np.reshape(centres, (-1, 2)).astype(int).T), 1)
+        return ndimage.gaussian_filter(densities, (0, 1, 1))
+
+    photo = Photo(discs(count, (1000, 1000), diameter)[0])
+    result = Pipeline(perfect, METADATA.preprocessing, "").count(photo, CountOptions())
+    assert (result.zoom > 1) == zoomed
+    assert len(result.points) == pytest.approx(count, rel=0.1)

@@ -154,7 +154,7 @@ def test_frames(file_format):
     assert (pixels(data)[..., 0] == frames[0]).all()
     assert (pixels(data, frame=1)[..., 0] == frames[1]).all()
     with pytest.raises(OptionError, match="no frame 2"):
-        Photo(data, frame=2)
+        pixels(data, frame=2)
 
 
 def test_a_phone_mpo_is_one_photo():
