@@ -42,7 +42,7 @@ class Peaks:
         for _ in range(2):
             masses = masses - np.sin(math.tau * masses) / math.tau
         factors = (masses.clip(0) / np.maximum(self.masses, 1e-9)).astype(np.float32)
-        return cells * factors[self.basins].reshape(cells.shape)
+        return np.asarray(cells * factors[self.basins].reshape(cells.shape))
 
     @property
     def total(self) -> float:
