@@ -142,3 +142,10 @@ def test_a_close_up_counts_nothing_far_from_the_objects(counter):
     result = replace(counter, pipeline=pipeline).count(picture)
     assert result.zoom > 1
     assert (result.points < 1000).all()
+
+
+def test_a_montage_counts_nine_times_its_photo(counter):
+    nine = np.tile(np.asarray(coins()), (3, 3, 1))
+    assert counter.count(nine).estimate == pytest.approx(
+        9 * counter.count(coins()).estimate, rel=0.1
+    )
