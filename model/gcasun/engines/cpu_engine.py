@@ -7,6 +7,7 @@ import threading
 import warnings
 import zipfile
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +43,7 @@ class CpuEngine:
             "INFERENCE_NUM_THREADS": torch.get_num_threads(),
             "ENABLE_CPU_PINNING": False,  # replicas on one machine would pin the same cores
         }
-        core = openvino.Core()
+        core = _core()
         able = core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         if capability not in able:
             raise DeviceError(f"This CPU cannot compute in {self.precision}. Use float32.")
@@ -58,6 +59,12 @@ class CpuEngine:
                 if "alloc" in str(error):  # std::bad_alloc has no Python type of its own
                     raise MemoryError(str(error)) from error
                 raise
+
+
+@cache
+def _core() -> openvino.Core:
+    """One for the life of the process: ending one unloads libraries that threads still use."""
+    return openvino.Core()
 
 
 def _graph(checkpoint: Checkpoint) -> list[bytes]:
