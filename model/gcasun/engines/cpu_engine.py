@@ -63,7 +63,7 @@ class CpuEngine:
 
 @cache
 def _core() -> openvino.Core:
-    """One for the life of the process: ending one unloads libraries that threads still use."""
+    """Kept for good: a process that made and dropped a core for each engine has crashed."""
     return openvino.Core()
 
 
