@@ -9,7 +9,8 @@ import numpy as np
 
 from gcasun.training.chance import Chance
 from gcasun.training.scene import Scene, to_bytes
-from gcasun.training.synthesis.kinds import recoloured
+from gcasun.training.synthesis.patterns import patterned
+from gcasun.training.synthesis.surfaces import blend, recoloured
 
 _SEAM_PX = 4
 
@@ -60,6 +61,18 @@ def mosaic(chance: Chance, crop: Callable[[int, int], Scene], side_px: int) -> S
         sizes_px.append(tile.sizes_px[own])
     blended = (pixels / weights / 255)[_SEAM_PX:-_SEAM_PX, _SEAM_PX:-_SEAM_PX]
     return Scene(to_bytes(blended), np.concatenate(points), np.concatenate(sizes_px))
+
+
+def on_new_ground(chance: Chance, scene: Scene) -> Scene:
+    """The objects on cloth or mesh. A few photos show few grounds, and others would be counted."""
+    free = np.ones(scene.pixels.shape[:2], np.float32)
+    for point, size_px in zip(scene.points.astype(int), scene.sizes_px, strict=True):
+        cv2.circle(free, point.tolist(), round(0.7 * size_px), (0,), -1)
+    size_px = float(np.median(scene.sizes_px)) if len(scene.points) else 20
+    picture = scene.pixels.astype(np.float32) / np.float32(255)
+    ground = patterned(chance, picture, chance.uniform(2.5, float(np.clip(size_px / 2, 3, 10))))
+    weight = np.asarray(cv2.blur(free, (3, 3)), np.float32)
+    return replace(scene, pixels=to_bytes(blend(picture, ground, weight)))
 
 
 def through_camera(chance: Chance, scene: Scene, *, any_hue: bool) -> Scene:

@@ -44,6 +44,8 @@ class Augmentation(_Section):
     """Of the samples, where there are both labelled photos and materials for synthesis."""
     scale_range: tuple[float, float] = (0.55, 1.5)
     mosaic: float = Field(0.2, ge=0, le=1)
+    new_ground: float = Field(0, ge=0, le=1)
+    """The share of the photos that get a fine pattern between their objects."""
     camera: float = Field(1, ge=0, le=1)
     """The share of the samples that get new colour, light, blur, noise and compression."""
     any_hue: bool = True
@@ -59,6 +61,10 @@ class Recipe(_Section):
     steps: int = Field(gt=0)
     phases: tuple[Phase, ...] = Field((Phase(until=1, crop_px=384, batch=4),), min_length=1)
     loss: Literal["poisson", "squared"] = "poisson"
+    compiled: bool = False
+    """Whether to compile the network. That pays on a GPU, and the clock starts after it."""
+    echoes: int = Field(1, ge=1)
+    """How many times a sample is learnt from, on average, for a GPU that outruns the loaders."""
     optimiser: Optimiser = Optimiser()
     augmentation: Augmentation = Augmentation()
 

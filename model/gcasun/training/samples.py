@@ -14,7 +14,7 @@ from gcasun.counting.points import spacings_px
 from gcasun.errors import DataError, ImageError
 from gcasun.imaging.photo import Photo
 from gcasun.network.presets import WINDOW_PX
-from gcasun.training.augmentation import mosaic, random_crop, through_camera
+from gcasun.training.augmentation import mosaic, on_new_ground, random_crop, through_camera
 from gcasun.training.chance import Chance
 from gcasun.training.labels.labelled import Labelled
 from gcasun.training.labels.readers import read_labels
@@ -50,7 +50,7 @@ class TrainingData:
         kinds = defaultdict(list)
         for one in labelled:
             kinds[one.kind].append(_scene(one))
-        return cls(dict(kinds), materials)
+        return cls(dict(kinds), materials.with_specimens(kinds.values()) if materials else None)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -102,6 +102,8 @@ class Samples(Dataset[tuple[Tensor, Tensor]]):
             scene = random_crop(chance, scene, 1, side_px, side_px)
         else:
             scene = self._real(chance)
+            if chance.hit(self._augmentation.new_ground):
+                scene = on_new_ground(chance, scene)
         if chance.hit(self._augmentation.camera):
             scene = through_camera(chance, scene, any_hue=self._augmentation.any_hue)
         return scene

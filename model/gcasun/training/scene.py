@@ -16,7 +16,23 @@ class Scene:
     points: Array
     """(n, 2) as x, y. A pixel's centre is at half-integers."""
     sizes_px: Array
-    """(n,): the square root of the area that each object shows."""
+    """(n,): the square root of the area that each object spreads over."""
+
+    @classmethod
+    def of_owners(
+        cls, pixels: NDArray[np.uint8], owners: NDArray[np.integer], counted: NDArray[np.integer]
+    ) -> "Scene":
+        """From the number of the object at each pixel, and the numbers that count."""
+        y, x = np.nonzero(owners)
+        numbers = owners[y, x]
+        area, *sums = (
+            np.bincount(numbers, weights)[counted] for weights in (None, x, y, x * x, y * y, x * y)
+        )
+        mx, my, xx, yy, xy = (total / area for total in sums)
+        # The area of the ellipse with the same second moments: limbs spread wider than they cover.
+        spread = 4 * np.pi * np.sqrt(np.abs((xx - mx**2) * (yy - my**2) - (xy - mx * my) ** 2))
+        points, sizes_px = np.stack([mx, my], 1) + 0.5, np.sqrt(np.maximum(area, spread))
+        return cls(pixels, points.astype(np.float32), sizes_px.astype(np.float32))
 
     def warped(self, homography: NDArray[np.floating], width: int, height: int) -> "Scene":
         """The scene under a 3x3 transform, less the objects whose points leave the frame."""

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 
 from gcasun.training.chance import Array, Chance
-from gcasun.training.synthesis.kinds import recoloured
 from gcasun.training.synthesis.materials import Materials, patch
-from gcasun.training.synthesis.surfaces import axes, blend, flat, write
+from gcasun.training.synthesis.patterns import patterned
+from gcasun.training.synthesis.surfaces import axes, blend, flat, recoloured, write
 
 
 def smooth(chance: Chance, materials: Materials, side_px: int) -> Array:
@@ -23,6 +23,14 @@ def smooth(chance: Chance, materials: Materials, side_px: int) -> Array:
 
 def textured(chance: Chance, materials: Materials, side_px: int) -> Array:
     picture = patch(chance, materials.textures, side_px, side_px, 0.35)
+    if chance.hit(0.3):  # from further off, and in harder light
+        half = patch(chance, materials.textures, side_px // 2, side_px // 2, 0.6)
+        mean = half[::4, ::4].mean((0, 1))
+        half = mean + (half - mean) * np.float32(
+            min(chance.uniform(1, 4), 0.16 / (half.std() + 0.01))
+        )
+        more = side_px - len(half)
+        picture = np.asarray(cv2.copyMakeBorder(half, 0, more, 0, more, cv2.BORDER_REFLECT))
     picture = recoloured(picture, chance.maybe(0.3, 0, 6.3), chance.uniform(0.5, 1.3))
     grain = chance.maybe(0.6, 0, 0.09) * chance.field(side_px, side_px, chance.randint(60, side_px))
     return picture * (chance.log_uniform(0.7, 1.6) + grain)[..., None]
@@ -38,6 +46,11 @@ def ruled(chance: Chance, materials: Materials, side_px: int) -> Array:
         lines = np.clip((np.sin(along * frequency) - duty) * 8, 0, 1)
         picture = blend(picture, colour, lines * strength)
     return picture
+
+
+def woven(chance: Chance, materials: Materials, side_px: int) -> Array:
+    """Cloth, whose stitches are finer than any packed objects that are counted."""
+    return patterned(chance, textured(chance, materials, side_px), chance.uniform(2.5, 5))
 
 
 def noisy(chance: Chance, materials: Materials, side_px: int) -> Array:
@@ -95,7 +108,7 @@ def built_up(chance: Chance, materials: Materials, side_px: int) -> Array:
 
 def empty_ground(chance: Chance, materials: Materials, side_px: int) -> Array:
     """Ground that holds no object at all, which a photo cannot promise."""
-    maker = chance.weighted({smooth: 2, textured: 6, ruled: 0.7, noisy: 1.3})
+    maker = chance.weighted({smooth: 2, textured: 6, ruled: 0.7, woven: 1, noisy: 1.3})
     return maker(chance, materials, side_px)
 
 

@@ -37,14 +37,12 @@ class Canvas:
     def scene(self) -> Scene:
         """Each object that shows enough, with its point at the centre of what shows."""
         owners = np.asarray(self._owners)
-        y, x = np.nonzero(owners)
-        bins = len(self._face_areas_px) + 1
-        change = np.asarray(ImageChops.difference(self._picture, self._ground))[y, x].max(1)
-        area, x_sum, y_sum, contrast = (
-            np.bincount(owners[y, x], weights, bins)[1:] for weights in (None, x, y, change)
+        change = np.asarray(ImageChops.difference(self._picture, self._ground))
+        owned, bins = owners > 0, len(self._face_areas_px) + 1
+        area, contrast = (
+            np.bincount(owners[owned], weights, bins)[1:]
+            for weights in (None, change[owned].max(1))
         )
         seen = area >= np.maximum(_LEAST_VISIBLE * np.array(self._face_areas_px), 2)
         seen &= contrast >= _LEAST_CONTRAST * area
-        points = np.stack([x_sum, y_sum], 1)[seen] / area[seen, None] + 0.5
-        sizes_px = np.sqrt(area[seen]).astype(np.float32)
-        return Scene(np.asarray(self._picture), points.astype(np.float32), sizes_px)
+        return Scene.of_owners(np.asarray(self._picture), owners, 1 + np.flatnonzero(seen))

@@ -3,26 +3,34 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 
+import cv2
 import numpy as np
 
 from gcasun.training.chance import Array, Chance
 from gcasun.training.synthesis import shapes, surfaces
 from gcasun.training.synthesis.materials import Materials, Picture, resized
-from gcasun.training.synthesis.surfaces import Surface
+from gcasun.training.synthesis.surfaces import Surface, recoloured
 
 
 @dataclass(frozen=True)
 class Kind:
     draw: Callable[[int, int], Array]
-    """One upright object as RGBA, given a width and a height."""
+    """One upright object as RGBA, given about its width and height."""
     aspect: float
     """Width over height."""
     relief: float = 0.0
     """How far the object bulges towards the light: 0 is flat or already lit, 1 is a ball."""
     length: float = 0.0
     """How far the object runs back from its face, in face sizes."""
+    headed: bool = False
+    """Whether the object is counted by its top, as a person in a crowd is by the head."""
+
+
+def fitted_size(area_px: float, aspect: float) -> tuple[int, int]:
+    """The width and height that have this area and this ratio."""
+    width, height = (max(6, round(math.sqrt(area_px * ratio))) for ratio in (aspect, 1 / aspect))
+    return width, height
 
 
 def _painted(
@@ -46,21 +54,18 @@ def _surface(
     return chance.weighted(weights)(chance, materials)
 
 
-def recoloured(picture: Array, hue_turn: float, saturation: float = 1.0) -> Array:
-    """RGB turned about the grey axis by `hue_turn` radians, and moved towards or from it."""
-    grey = np.full((3, 3), 1 / 3)
-    cross = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / math.sqrt(3)
-    turn = math.cos(hue_turn) * (np.eye(3) - grey) + math.sin(hue_turn) * cross
-    return np.asarray(picture @ (grey + saturation * turn).T.astype(np.float32))
-
-
 def from_poses(chance: Chance, poses: list[Picture], materials: Materials) -> Kind:
     """Cut-outs, in one new colour or many, and perhaps with grain that drawings lack."""
     hue, hue_scatter = chance.maybe(0.5, 0, math.tau), chance.weighted({0.03: 5, 0.2: 2, 3: 2})
     saturation, grain = chance.uniform(0.35, 1.15), chance.maybe(0.5, 0.03, 0.14)
+    mirrored, supple = chance.maybe(0.4, 0.5, 0.5), chance.maybe(0.3, 0.02, 0.09)
 
     def draw(width: int, height: int) -> Array:
         picture = resized(chance.choice(poses), width, height)
+        if chance.hit(mirrored):
+            picture = picture[:, ::-1].copy()
+        if supple:
+            picture = _bent(chance, picture, supple)
         colour = recoloured(picture[..., :3], chance.gauss(hue, hue_scatter), saturation)
         picture[..., :3] = colour * (1 + grain * chance.field(height, width, 10))[..., None]
         return picture
@@ -68,6 +73,17 @@ def from_poses(chance: Chance, poses: list[Picture], materials: Materials) -> Ki
     rows, columns = poses[0].shape[:2]
     aspect = np.clip(columns / rows * chance.log_uniform(0.8, 1.25), 0.15, 6)
     return Kind(draw, float(aspect), chance.maybe(0.5, 0.1, 0.7))
+
+
+def _bent(chance: Chance, picture: Array, amount: float) -> Array:
+    """The picture in another pose. `amount` is how far its parts move, as a share of its size."""
+    height, width = picture.shape[:2]
+    y, x = np.indices((height, width), np.float32)
+    x, y = (
+        along + np.float32(amount * side) * chance.field(height, width, 3)
+        for along, side in ((x, width), (y, height))
+    )
+    return np.asarray(cv2.remap(picture, x, y, cv2.INTER_LINEAR))
 
 
 def cutout(chance: Chance, materials: Materials) -> Kind:
@@ -81,12 +97,45 @@ def assortment(chance: Chance, materials: Materials) -> Kind:
     return Kind(kind.draw, chance.log_uniform(0.6, 1.3), kind.relief)
 
 
+def family(chance: Chance, materials: Materials) -> Kind:
+    """Things that share a name and little else, such as people or chairs."""
+    if not materials.families:
+        return assortment(chance, materials)
+    members = chance.choices(materials.families, [len(one) ** 1.3 for one in materials.families])[0]
+    aspect = float(np.median([one.shape[1] / one.shape[0] for one in members]))
+    dyed, exposure = chance.maybe(0.7, 0.3, 1), chance.uniform(0.3, 0.55)
+    uniform = surfaces.random_palette(chance, varied=0.75)
+
+    def draw(width: int, height: int) -> Array:
+        member = chance.choice(members)[:, :: chance.choice([-1, 1])]
+        own_aspect = member.shape[1] / member.shape[0] * chance.log_uniform(0.75, 1.1)
+        width, height = fitted_size(width * height, own_aspect)
+        picture = resized(member, width, height)
+        colour = picture[..., :3]
+        brightness = colour[picture[..., 3] >= picture[..., 3].mean()].mean() + 0.05
+        colour *= (exposure / brightness) ** 0.6
+        if chance.hit(dyed):
+            lower = np.clip(surfaces.axes(width, height)[1] * 8 + chance.uniform(0, 4), 0, 1)
+            pattern = chance.maybe(0.5, 0, 0.3) * chance.field(height, width, chance.randint(3, 20))
+            dye = uniform() * (0.5 + colour.mean(-1) + pattern)[..., None]
+            colour[:] = surfaces.blend(colour, dye, lower)
+        return picture
+
+    return Kind(draw, aspect, headed=aspect < 0.8)
+
+
 def ball(chance: Chance, materials: Materials) -> Kind:
     """Balls, eggs, beans and pebbles."""
     surface = _surface(
         chance,
         materials,
-        {surfaces.plain: 6, surfaces.grained: 2, surfaces.swirled: 2.5, surfaces.topped: 1},
+        {
+            surfaces.plain: 6,
+            surfaces.grained: 2,
+            surfaces.swirled: 2.5,
+            surfaces.topped: 1,
+            surfaces.photographed: 2.5,
+        },
     )
     outline = shapes.superellipse(2 + chance.maybe(0.25, 0, 1.5))
     draw = _painted(chance, outline, surface, chance.maybe(0.55, 0, 0.13))
@@ -105,6 +154,7 @@ def disc(chance: Chance, materials: Materials) -> Kind:
             surfaces.ringed: 4,
             surfaces.topped: 3,
             surfaces.pierced: 0.7,
+            surfaces.photographed: 3,
         },
     )
     outline = shapes.superellipse(chance.choice([2, 2, 2, 3, 6]))
@@ -136,59 +186,7 @@ def stick(chance: Chance, materials: Materials) -> Kind:
     if chance.hit(0.6):
         outline = shapes.turned(chance)
     draw = _painted(chance, outline, surface, 0)
-    return Kind(draw, chance.log_uniform(0.16, 0.6), chance.uniform(0.3, 0.9))
-
-
-def jointed(chance: Chance, materials: Materials) -> Kind:
-    """Two or three parts, one on another, that each look like an object. The whole counts once."""
-    shares = chance.arrays.uniform(0.6, 1.4, chance.choice([2, 2, 2, 3]))
-    shares[0] *= chance.uniform(0.4, 1.1)
-    joints = np.concatenate([[0], shares.cumsum() / shares.sum()])
-    breadths = [chance.uniform(0.4, 0.9), *(chance.uniform(0.8, 1) for _ in shares[1:])]
-    if chance.hit(0.12):
-        breadths.reverse()
-    parts = [_part(chance, materials, top=index == 0) for index in range(len(shares))]
-
-    def draw(width: int, height: int) -> Array:
-        picture = np.zeros((height, width, 4), np.float32)
-        for part, breadth, (start, end) in zip(parts, breadths, pairwise(joints), strict=True):
-            top, left = min(int(start * height), height - 3), int((1 - breadth) / 2 * width)
-            area = picture[top : math.ceil(end * height) + 2, left : width - left]
-            drawn = part(area.shape[1], area.shape[0])
-            area[:] = np.where(drawn[..., 3:] >= area[..., 3:], drawn, area)
-        return picture
-
-    return Kind(draw, chance.log_uniform(0.2, 0.65), chance.maybe(0.6, 0.1, 0.8))
-
-
-def _part(chance: Chance, materials: Materials, *, top: bool) -> Callable[[int, int], Array]:
-    """A rounded, tapering piece with its own shading and glint."""
-    neutral = np.full(3, chance.choice([0.06, 0.06, 0.5, 0.92]), np.float32)
-    palette = surfaces.random_palette(chance, varied=0.2 if top else 0.7)
-    if top and chance.hit(0.6):
-        palette = neutral.copy
-    detail = chance.choice([None, None, surfaces.topped, surfaces.printed])
-    label = detail(chance, materials) if detail and not top else None
-    outline = shapes.superellipse(chance.log_uniform(2.3, 12))
-    outline[:, 0] *= 1 - chance.maybe(0.5, 0, 0.2) * (1 - outline[:, 1])
-    glint, glint_x, rim = (
-        chance.maybe(0.7, 0.1, 0.7),
-        chance.uniform(-0.5, 0.5),
-        chance.gauss(-0.25, 0.3),
-    )
-
-    def draw(width: int, height: int) -> Array:
-        x, y = surfaces.axes(width, height)
-        colour = surfaces.flat(palette(), width, height)
-        if label and min(width, height) > 7:
-            area = colour[height // 4 : -height // 4, width // 4 : -width // 4]
-            area[:] = label(area.shape[1], area.shape[0])
-        shade = 1 + rim * np.maximum(x**2, y**6) + 0.08 * chance.field(height, width, 4)
-        shine = glint * np.exp(-(((x - glint_x) * 5) ** 2) - y**4 * 3)
-        lit = colour * shade[..., None] + shine[..., None]
-        return np.dstack([lit, shapes.filled(outline, width, height)]).astype(np.float32)
-
-    return draw
+    return Kind(draw, chance.log_uniform(0.09, 0.6), chance.uniform(0.3, 0.9))
 
 
 def box(chance: Chance, materials: Materials) -> Kind:
@@ -197,15 +195,17 @@ def box(chance: Chance, materials: Materials) -> Kind:
         chance,
         materials,
         {
-            surfaces.printed: 7,
+            surfaces.printed: 6,
+            surfaces.panelled: 3,
             surfaces.banded: 1,
             surfaces.topped: 1,
             surfaces.grained: 1,
             surfaces.pierced: 1,
+            surfaces.photographed: 2,
         },
     )
     draw = _painted(chance, shapes.superellipse(chance.log_uniform(8, 80)), surface, 0)
-    aspect = chance.log_uniform(0.5, 1.9)
+    aspect = chance.log_uniform(0.12, 0.4) if chance.hit(0.12) else chance.log_uniform(0.4, 1.9)
     return Kind(draw, aspect, chance.maybe(0.3, 0, 0.2), chance.maybe(0.25, 0.1, 0.6))
 
 

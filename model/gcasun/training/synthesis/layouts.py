@@ -80,7 +80,7 @@ def scatter(chance: Chance, extent: Array, footprint: Array) -> Layout:
     """Loose objects, some touching."""
     room = float(np.prod(extent / footprint))
     count = min(max(room * chance.log_uniform(0.04, 0.6), 4), chance.log_uniform(7, 500))
-    layout = _strewn(chance, extent, count, chance.weighted({0.03: 3, 0.1: 3, 0.3: 2}))
+    layout = _strewn(chance, extent, count, chance.weighted({0.03: 3, 0.1: 3, 0.25: 2, 0.45: 1}))
     return _settled(chance, layout, footprint, chance.uniform(0.75, 1.35))
 
 
@@ -170,6 +170,17 @@ def rows(chance: Chance, extent: Array, footprint: Array) -> Layout:
     placed = np.concatenate(objects).astype(np.float32)
     layers = np.zeros(len(placed), np.float32)
     return Layout(placed[:, :2], placed[:, 2], layers, shelves if chance.hit(0.75) else [])
+
+
+def throng(chance: Chance, extent: Array, footprint: Array) -> Layout:
+    """Standing figures, the near ones larger and hiding much of the far ones."""
+    band = np.array([extent[0], chance.uniform(0.1, 1) * extent[1]], np.float32)
+    needed = footprint * np.array([0.7, 0.3], np.float32)
+    count = np.prod(band / needed) * chance.log_uniform(0.15, 0.9)
+    tops = _settled(chance, _strewn(chance, band, np.clip(count, 4, 250), 0.08), needed, 0.9)
+    scales = tops.scales * np.exp(chance.maybe(0.8, 0.2, 1.2) * tops.centres[:, 1] / band[1])
+    centres = tops.centres + np.outer(scales - 1, (0, footprint[1] / 2))
+    return Layout(centres.astype(np.float32), scales.clip(0.4, 2.2), tops.layers)
 
 
 def few(chance: Chance, extent: Array, footprint: Array) -> Layout:

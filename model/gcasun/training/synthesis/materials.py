@@ -2,8 +2,8 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -13,9 +13,11 @@ from PIL import Image
 
 from gcasun.errors import DataError
 from gcasun.training.chance import Array, Chance
+from gcasun.training.scene import Scene
 
 Picture = NDArray[np.uint8]
 _HELD_OUT_ONE_IN = 10
+_SPECIMEN_PX = 24
 _SUFFIXES = {".webp", ".png", ".jpg"}
 
 
@@ -23,10 +25,18 @@ _SUFFIXES = {".webp", ".png", ".jpg"}
 class Materials:
     cutouts: list[list[list[Picture]]]
     """RGBA, by collection, then by kind, then by pose."""
+    families: list[list[Picture]]
+    """The cut-outs whose names agree up to the first underscore, where there are three or more."""
     textures: list[Picture]
     """RGB surfaces that hold nothing to count."""
     photos: list[Picture]
     """RGB scenes, which may hold any one-off thing."""
+    specimens: Sequence[Sequence[Scene]] = ()
+    """Labelled photos by kind, whose objects are large enough to lend their looks."""
+
+    def with_specimens(self, kinds: Iterable[Sequence[Scene]]) -> "Materials":
+        large = [[one for one in kind if (one.sizes_px >= _SPECIMEN_PX).any()] for kind in kinds]
+        return replace(self, specimens=[kind for kind in large if kind])
 
     @staticmethod
     def found_in(folder: Path) -> bool:
@@ -50,9 +60,13 @@ class Materials:
             return [one for path in sorted(folder.glob(pattern)) for one in read(path, "RGB")]
 
         collections = defaultdict(list)
+        by_name: dict[tuple[Path, str], list[Picture]] = defaultdict(list)
         for path in sorted(folder.glob("cutouts/*/*")):
             if poses := read(path, "RGBA"):
                 collections[path.parent].append(poses)
+                if path.is_file():
+                    by_name[path.parent, path.stem.partition("_")[0]] += poses
+        families = [members for members in by_name.values() if len(members) >= 3]
         textures = backgrounds("backgrounds/textures*/*")
         photos = backgrounds("backgrounds/scenes*/*")
         if not (collections and textures and photos):
@@ -60,7 +74,7 @@ class Materials:
                 f"{folder} needs pictures in each of cutouts/*/, backgrounds/textures*/ "
                 "and backgrounds/scenes*/."
             )
-        return cls(list(collections.values()), textures, photos)
+        return cls(list(collections.values()), families, textures, photos)
 
     def collection(self, chance: Chance) -> list[list[Picture]]:
         """A random collection. Large ones come up more often, but far less than in proportion."""

@@ -9,66 +9,20 @@ from numpy.typing import NDArray
 
 from gcasun.training.chance import Array, Chance
 from gcasun.training.scene import Scene, project
-from gcasun.training.synthesis import backdrops, kinds, layouts, shapes, sprites
+from gcasun.training.synthesis import backdrops, clutter, layouts, shapes, sprites
 from gcasun.training.synthesis.canvas import Canvas
-from gcasun.training.synthesis.kinds import Kind, KindMaker
-from gcasun.training.synthesis.layouts import Layout, LayoutMaker
+from gcasun.training.synthesis.kinds import Kind
+from gcasun.training.synthesis.layouts import Layout
 from gcasun.training.synthesis.materials import Materials
 from gcasun.training.synthesis.sprites import Lighting, Sprite
+from gcasun.training.synthesis.styles import STYLES, Style
+from gcasun.training.synthesis.tessellation import tessellation
 
-_EMPTY_SHARE = 0.05
+_EMPTY_SHARE = 0.04
+_TESSELLATED_SHARE = 0.025
 _MOST_PLACES = 900  # in one layer of a 256 px scene
 _SIZE_STEP = 1.07  # sizes are rounded to powers of this, so that sprites can be reused
 _LOOSE = (layouts.scatter, layouts.flock)
-
-
-@dataclass(frozen=True)
-class Style:
-    """A layout, with what suits it."""
-
-    layout: LayoutMaker
-    share: float
-    median_size_px: float
-    upright: float
-    """The probability that the objects all point one way."""
-    kinds: dict[KindMaker, float]
-    ordered: bool = False
-    """Whether the layout has straight edges of its own, and is not cut to a region."""
-
-
-_ANY: dict[KindMaker, float] = {
-    kinds.cutout: 5, kinds.ball: 2.5, kinds.disc: 1.5, kinds.stick: 1, kinds.box: 0.7,
-    kinds.jointed: 0.4,
-}  # fmt: skip
-_HEAPED: dict[KindMaker, float] = {
-    kinds.ball: 5,
-    kinds.cutout: 3.5,
-    kinds.disc: 1.2,
-    kinds.stick: 0.3,
-}
-_STACKED: dict[KindMaker, float] = {
-    kinds.rod_end: 5,
-    kinds.ball: 3,
-    kinds.cutout: 2,
-    kinds.disc: 1.5,
-}
-_DISPLAYED: dict[KindMaker, float] = {
-    kinds.cutout: 3, kinds.box: 3, kinds.disc: 2.5, kinds.rod_end: 1.5, kinds.ball: 1,
-    kinds.stick: 0.5, kinds.jointed: 1.2, kinds.assortment: 0.7,
-}  # fmt: skip
-_SHELVED: dict[KindMaker, float] = {
-    kinds.jointed: 5, kinds.stick: 2, kinds.box: 4, kinds.cutout: 1, kinds.assortment: 0.4,
-    kinds.rod_end: 0.5,
-}  # fmt: skip
-_STYLES = (
-    Style(layouts.scatter, 19, 20, 0.35, _ANY),
-    Style(layouts.flock, 13, 19, 0.4, _ANY),
-    Style(layouts.packed, 15, 24, 0.4, _STACKED),
-    Style(layouts.pile, 14, 25, 0.1, _HEAPED),
-    Style(layouts.grid, 17, 33, 0.9, _DISPLAYED, ordered=True),
-    Style(layouts.rows, 19, 27, 1, _SHELVED, ordered=True),
-    Style(layouts.few, 8, 62, 0.5, _ANY),
-)
 
 
 @dataclass(frozen=True)
@@ -92,7 +46,9 @@ def synthesise(chance: Chance, materials: Materials, side_px: int) -> Scene:
     """A square scene. Object sizes are those of a 384 px window, whatever `side_px` is."""
     if chance.hit(_EMPTY_SHARE):
         return Canvas(backdrops.empty_ground(chance, materials, side_px)).scene()
-    style = chance.choices(_STYLES, [style.share for style in _STYLES])[0]
+    if chance.hit(_TESSELLATED_SHARE):
+        return tessellation(chance, materials, side_px)
+    style = chance.choices(STYLES, [style.share for style in STYLES])[0]
     subject = _subject(chance, materials, style, side_px)
     region = _region(chance, style, subject.size_px, side_px)
     view = _view(chance, style, region, side_px)
@@ -109,25 +65,30 @@ def synthesise(chance: Chance, materials: Materials, side_px: int) -> Scene:
         ground = backdrops.fill(ground, shelf, board)
     if repeats >= 3 and chance.hit(0.25):
         backdrops.scribble(chance, ground)
-    canvas, light = Canvas(ground), Lighting.random(chance, faint=subject.faint)
+    canvas, light = Canvas(ground), Lighting.random(chance, ground, faint=subject.faint)
     if repeats >= 3 and chance.hit(0.35):
         for _ in range(3 if repeats >= 10 and chance.hit(0.25) else 1):
-            _add_one_offs(chance, materials, canvas, light, subject.size_px)
+            clutter.add_one_offs(chance, materials, canvas, light, subject.size_px)
+    if repeats >= 4 and subject.size_px > 11 and not subject.faint and chance.hit(0.25):
+        clutter.add_litter(chance, materials, canvas, light, subject.size_px, repeats)
     _add_objects(chance, canvas, light, subject, layout.only(outside_px < subject.size_px))
     if repeats >= 12 and chance.hit(0.08):
-        _add_one_offs(chance, materials, canvas, light, subject.size_px)
+        clutter.add_one_offs(chance, materials, canvas, light, subject.size_px)
     return canvas.scene()
 
 
 def _subject(chance: Chance, materials: Materials, style: Style, side_px: int) -> _Subject:
     loose = style.layout in _LOOSE
     size_px = style.median_size_px * math.exp(chance.gauss(0, 0.78 if loose else 0.54))
-    largest_px = side_px / (2 if style.layout is layouts.few else 2.8)
+    largest_px = side_px / (2 if style.layout in (layouts.few, layouts.throng) else 2.8)
+    kind = chance.weighted(style.kinds)(chance, materials)
+    # A few pixels can show a speck, but not a figure.
+    smallest_px = 16 if kind.headed else (3 if loose else 7) * max(1, 0.25 / kind.aspect) ** 0.5
     return _Subject(
-        chance.weighted(style.kinds)(chance, materials),
-        float(np.clip(size_px, 3 if loose else 7, largest_px)),
-        upright=chance.hit(style.upright),
-        faint=loose and chance.hit(0.08),
+        kind,
+        float(np.clip(size_px, smallest_px, largest_px)),
+        upright=kind.headed or chance.hit(style.upright),
+        faint=loose and chance.hit(0.1),
     )
 
 
@@ -152,7 +113,7 @@ def _view(chance: Chance, style: Style, region: Array, side_px: int) -> NDArray[
     """From the layout's plane to the picture: a shift, and often a look from an angle."""
     view = np.eye(3)
     slack = np.maximum(side_px - np.ptp(region, axis=0), 0.1 * side_px) / 2
-    if style.layout is not layouts.few and chance.hit(0.4):
+    if style.layout not in (layouts.few, layouts.throng) and chance.hit(0.4):
         away = np.array([chance.gauss(0, 0.3), -1]) if chance.hit(0.65) else chance.direction()
         view[2, :2] = away * chance.uniform(0.1, 0.65) / max(side_px, float(np.ptp(region)))
         if style.layout is not layouts.rows:
@@ -175,12 +136,19 @@ def _ground(
 ) -> Array:
     """The ground, perhaps with a container around the region and darkness under a heap."""
     # Specks can only be told from a calm ground. Loose objects leave the most ground to ignore.
-    busy = 0.12 if subject.size_px < 6 or subject.faint else 2 if style.layout in _LOOSE else 1
+    calm = subject.size_px < 6 or subject.faint
+    busy = 0.12 if calm else 2.5 if style.layout in (*_LOOSE, layouts.throng) else 1
     ground = backdrops.ground(chance, materials, side_px, busy)
+    if not calm and style.layout is not layouts.few and chance.hit(0.06 + 0.09 * busy):
+        ground = clutter.with_patterns(chance, ground, subject.size_px)
     extent = np.ptp(region, axis=0)
     margin = subject.footprint / extent
     contained = chance.hit(0.25 if style.layout in _LOOSE else 0.45)
-    if contained and style.layout is not layouts.few and extent.min() < 1.1 * side_px:
+    if (
+        contained
+        and style.layout not in (layouts.few, layouts.throng)
+        and extent.min() < 1.1 * side_px
+    ):
         roomy = project(region * (1 + margin), view)[0]
         ground = backdrops.with_container(chance, materials, ground, roomy)
     if style.layout in (layouts.pile, layouts.packed) and chance.hit(0.6):
@@ -219,14 +187,3 @@ def _add_objects(
                 size_step = round(math.log(layout.scales[index], _SIZE_STEP))
                 one = sprite(chance.randrange(len(looks)), size_step)
                 canvas.paste(one, *layout.centres[index].tolist(), counted=True)
-
-
-def _add_one_offs(
-    chance: Chance, materials: Materials, canvas: Canvas, light: Lighting, size_px: float
-) -> None:
-    for _ in range(chance.choice([1, 1, 2, 3])):
-        kind = chance.weighted(_ANY)(chance, materials)
-        own_px = min(max(size_px, 12) * chance.log_uniform(1.2, 5), canvas.side_px / 2)
-        look = sprites.render(chance, kind, own_px, chance.gauss(0, 40), light)
-        x, y = (chance.uniform(0, canvas.side_px) for _ in range(2))
-        canvas.paste(look.sprite(own_px), x, y, counted=False)

@@ -9,10 +9,10 @@ from PIL import Image
 
 from gcasun.training.chance import Array, Chance
 from gcasun.training.scene import to_bytes
-from gcasun.training.synthesis.kinds import Kind
+from gcasun.training.synthesis.kinds import Kind, fitted_size
 from gcasun.training.synthesis.surfaces import blend
 
-_DRAWN_PX = (14, 112)  # objects are drawn at a size in this range, then scaled
+_DRAWN_PX = (14, 128)  # objects are drawn at a size in this range, then scaled
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,12 @@ class Lighting:
     """The direction in the picture in which long objects run back."""
     side_colour: Array | None
     """Of the sides of long objects; None for a darker shade of the face."""
+    ground_colour: Array
+    camouflage: float
+    """How far objects take on the ground's colour. Without it, whatever is pasted stands out."""
 
     @classmethod
-    def random(cls, chance: Chance, *, faint: bool) -> "Lighting":
+    def random(cls, chance: Chance, ground: Array, *, faint: bool) -> "Lighting":
         light = np.array([chance.gauss(0, 0.5), chance.gauss(-0.35, 0.45), 1], np.float32)
         return cls(
             towards_light=light / np.linalg.norm(light),
@@ -46,6 +49,8 @@ class Lighting:
             shadow_reach=chance.log_uniform(0.04, 0.22),
             receding=np.array([0, 1], np.float32) if chance.hit(0.3) else chance.direction(),
             side_colour=chance.colour() * np.float32(0.8) if chance.hit(0.4) else None,
+            ground_colour=np.clip(ground[::8, ::8].mean((0, 1), np.float32), 0.02, 1),
+            camouflage=0 if faint else chance.maybe(0.28, 0.25, 0.9),
         )
 
 
@@ -82,16 +87,22 @@ class Look:
 def render(chance: Chance, kind: Kind, size_px: float, angle: float, light: Lighting) -> Look:
     """One object of the kind, with detail enough for `size_px`, turned by `angle` degrees."""
     drawn_px = float(np.clip(size_px * 1.2, *_DRAWN_PX))
-    stretch = math.sqrt(kind.aspect * chance.gauss(1, 0.03))
-    drawing = kind.draw(max(6, round(drawn_px * stretch)), max(6, round(drawn_px / stretch)))
+    drawing = kind.draw(*fitted_size(drawn_px**2, kind.aspect * chance.gauss(1, 0.03)))
     offset = light.receding * np.float32(kind.length * drawn_px)
     reach = light.shadow_reach * drawn_px
-    turned = _turned(drawing, angle, np.abs(offset) + 2.5 * reach + 1)
+    margin_px = np.abs(offset) + 2.5 * reach + 1
+    turned = _turned(drawing, angle, margin_px)
     face = turned[..., 3].copy()
     colour = _lit(turned[..., :3], face, kind.relief, light) * np.float32(chance.gauss(1, 0.07))
     body = face
     if kind.length:
         colour, body = _extruded(chance, colour, face, offset, light)
+    if kind.headed:
+        height, width = drawing.shape[:2]
+        drawing[round(np.clip(0.55 * width, 0.2 * height, 0.55 * height)) :] = 0
+        face = _turned(drawing, angle, margin_px)[..., 3]
+    if light.camouflage:
+        colour = _camouflaged(colour, light)
     cast = cv2.blur(
         _shifted(body, -light.towards_light[:2] * reach * 1.5), (int(2 * reach) + 2,) * 2
     )
@@ -135,6 +146,12 @@ def _lit(colour: Array, alpha: Array, relief: float, light: Lighting) -> Array:
         light.shininess * np.maximum(facing(halfway / np.linalg.norm(halfway)) - 1, -0.5)
     )
     return np.asarray(colour * diffuse[..., None] + (light.gloss * relief * shine)[..., None])
+
+
+def _camouflaged(colour: Array, light: Lighting) -> Array:
+    """Towards the ground's hue, and a little towards its brightness."""
+    level = 0.7 * colour.mean(-1, keepdims=True) / light.ground_colour.mean() + 0.3
+    return np.asarray(colour + (level * light.ground_colour - colour) * light.camouflage)
 
 
 def _extruded(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gcasun.training.chance import Array, Chance
-from gcasun.training.synthesis.materials import Materials, patch
+from gcasun.training.synthesis.materials import Materials, patch, resized
 
 Surface = Callable[[int, int], Array]
 """Paints one object of a kind, given a width and a height. Each call differs a little."""
@@ -26,6 +26,15 @@ def random_palette(chance: Chance, varied: float = 0.25) -> Palette:
 
 def blend(below: Array, above: Array, weight: NDArray[np.floating]) -> Array:
     return np.asarray(below + (above - below) * weight[..., None], np.float32)
+
+
+def recoloured(picture: Array, hue_turn: float, saturation: float = 1.0) -> Array:
+    """RGB turned about the grey axis by `hue_turn` radians, and moved towards or from it."""
+    grey = np.full((3, 3), 1 / 3)
+    cross = np.array([[0, -1, 1], [1, 0, -1], [-1, 1, 0]]) / math.sqrt(3)
+    turn = math.cos(hue_turn) * (np.eye(3) - grey) + math.sin(hue_turn) * cross
+    # Not a matrix product, for which every loader process would start a thread on every core.
+    return np.asarray(cv2.transform(picture, grey + saturation * turn), np.float32)
 
 
 def axes(width: int, height: int) -> tuple[Array, Array]:
@@ -53,6 +62,12 @@ def plain(chance: Chance, materials: Materials) -> Surface:
     return lambda w, h: palette() * (1 + mottle * chance.field(h, w, cells))[..., None]
 
 
+def neutral(chance: Chance, materials: Materials) -> Surface:
+    """White, grey or black, which no colour sets apart from a ground."""
+    level = chance.choice([0.08, 0.5, 0.8, 0.95])
+    return lambda w, h: flat(np.full(3, level + chance.gauss(0, 0.04), np.float32), w, h)
+
+
 def grained(chance: Chance, materials: Materials) -> Surface:
     """Pieces of one texture or photo, such as stones, or food."""
     source = [chance.choice(materials.textures if chance.hit(0.6) else materials.photos)]
@@ -62,6 +77,23 @@ def grained(chance: Chance, materials: Materials) -> Surface:
         piece = patch(chance, source, width, height)
         mean = np.array(cv2.mean(piece)[:3], np.float32)
         return (piece - mean) * np.float32(contrast) + mean + (palette() - mean) * np.float32(tint)
+
+    return paint
+
+
+def photographed(chance: Chance, materials: Materials) -> Surface:
+    """The labelled objects of one photo, which differ from each other as real things do."""
+    if not materials.specimens:
+        return grained(chance, materials)
+    scene = chance.choice(chance.choice(materials.specimens))
+    larger = np.flatnonzero(scene.sizes_px >= np.median(scene.sizes_px))
+    hue, share = chance.maybe(0.5, 0, math.tau), chance.uniform(0.75, 0.95)
+
+    def paint(width: int, height: int) -> Array:
+        index = chance.choice(larger.tolist())
+        side_px = max(2, round(share * scene.sizes_px[index]))
+        piece = cv2.getRectSubPix(scene.pixels, (side_px, side_px), scene.points[index].tolist())
+        return recoloured(resized(np.asarray(piece, np.uint8), width, height), hue)
 
     return paint
 
@@ -179,5 +211,21 @@ def printed(chance: Chance, materials: Materials) -> Surface:
             write(design, inside, 1, design.choice([0.2, 0.95]) * len(inside), height / 8, paper)
         picture[gap : height - gap, gap : width - gap] = inside
         return picture
+
+    return paint
+
+
+def panelled(chance: Chance, materials: Materials) -> Surface:
+    """Two or three unlike panels, one above another: a brand, a picture and a notice."""
+    makers = chance.choices([printed, printed, plain, neutral, topped], k=chance.choice([2, 2, 3]))
+    panels = [maker(chance, materials) for maker in makers]
+    shares = chance.arrays.dirichlet([8] * len(panels))
+
+    def paint(width: int, height: int) -> Array:
+        parts = [
+            panel(width, max(4, round(share * height)))
+            for panel, share in zip(panels, shares, strict=True)
+        ]
+        return np.asarray(cv2.resize(np.vstack(parts), (width, height)))
 
     return paint

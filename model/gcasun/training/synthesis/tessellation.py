@@ -1,0 +1,50 @@
+"""Cells that share their walls: foam, tissue, paving, honeycomb."""
+
+import cv2
+import numpy as np
+
+from gcasun.training.chance import Chance
+from gcasun.training.scene import Scene, to_bytes
+from gcasun.training.synthesis import backdrops, layouts
+from gcasun.training.synthesis.materials import Materials
+from gcasun.training.synthesis.surfaces import blend, random_palette
+
+
+def tessellation(chance: Chance, materials: Materials, side_px: int) -> Scene:
+    size_px = chance.log_uniform(13, 48)
+    extent = np.full(2, 1.1 * side_px, np.float32)
+    layout = layouts.packed(chance, extent, np.full(2, size_px, np.float32))
+    scales = layout.scales ** chance.uniform(1, 1.8)
+    clear = np.ones((side_px, side_px), np.uint8)
+    for centre, scale in zip(layout.centres + side_px / 2, scales, strict=True):
+        cv2.circle(clear, centre.astype(int).tolist(), int(0.22 * size_px * scale), (0,), -1)
+    nearest = cv2.distanceTransformWithLabels(clear, cv2.DIST_L2, 5)[1].astype(np.float32)
+    wobble = np.float32(chance.uniform(0, 0.1) * size_px)
+    y, x = (
+        along + wobble * chance.field(side_px, side_px, round(side_px / size_px))
+        for along in np.indices(clear.shape, np.float32)
+    )
+    owners = cv2.remap(nearest, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+    edges = cv2.morphologyEx(owners, cv2.MORPH_GRADIENT, np.ones((2, 2))) > 0
+    # Blurred walls pool where they meet, which rounds the cells' corners.
+    wall_px = chance.log_uniform(0.6, 0.6 + size_px / 12)
+    walls = cv2.GaussianBlur(edges.astype(np.float32), (0, 0), wall_px) * 2.5 * wall_px
+    walls *= np.exp(chance.maybe(0.7, 0.1, 0.5) * chance.field(side_px, side_px, 20))
+    walls = np.clip(walls * 1.3 - 0.2, 0, 1) * chance.log_uniform(0.25, 1)
+
+    palette = random_palette(chance, varied=0.1)
+    colours = np.array([palette() for _ in range(32)])
+    if chance.hit(0.4):
+        colours = 0.92 - 0.15 * colours
+    mortar = np.asarray(chance.colour() * 0.6 + 0.4 * (colours.mean() < 0.4), np.float32)
+    numbers = owners.astype(np.int32)
+    picture = blend(colours[numbers % 32], mortar, np.asarray(walls, np.float32))
+    areas = np.bincount(numbers.ravel())
+    if chance.hit(0.5):  # something else takes the place of some cells
+        other = chance.field(side_px, side_px, 4) > chance.uniform(0.3, 1.5)
+        gone = np.bincount(numbers.ravel(), other.ravel()) > areas / 2
+        filling = (backdrops.textured(chance, materials, side_px) + mortar) * np.float32(0.5)
+        cover = np.asarray(cv2.blur(gone[numbers].astype(np.float32), (3, 3)), np.float32)
+        picture = blend(picture, filling, cover)
+        areas[gone] = 0
+    return Scene.of_owners(to_bytes(picture), numbers, np.flatnonzero(areas > 0.06 * size_px**2))
