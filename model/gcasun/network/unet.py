@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import torch
-from timm.models.swin_transformer import SwinTransformerBlock
+from timm.models.swin_transformer import SwinTransformerBlock, WindowAttention
 from torch import Tensor, nn
 
 from gcasun.network.gates import HEAD_WIDTH
@@ -102,6 +102,12 @@ class GCASUN(nn.Module):
             x = stage(x, skips.pop())
         density: Tensor = self.head(x)
         return density
+
+    def fuse_attention(self) -> None:
+        """Have the Swin blocks use torch's fused attention kernels, which pay on a GPU."""
+        for attention in self.modules():
+            if isinstance(attention, WindowAttention):
+                attention.fused_attn = True
 
     def rescale_input(self, old_px: int, new_px: int) -> None:
         """Rebuild the attention masks for another input side. No weight depends on it."""

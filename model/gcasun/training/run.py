@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import math
 import pickle
 import signal
 import time
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
+import joblib
 import torch
 from torch import Tensor, distributed
 from torch.utils.data import DataLoader
@@ -18,6 +20,7 @@ from gcasun.checkpoints.format import Checkpoint, Metadata, TrainingRun, save_ch
 from gcasun.engines.devices import usable_cores
 from gcasun.errors import DataError
 from gcasun.network.builder import build_network
+from gcasun.training.echo import Echo
 from gcasun.training.learner import Learner
 from gcasun.training.optimisation import load_pretrained_encoder
 from gcasun.training.recipe import Phase, Recipe
@@ -78,10 +81,13 @@ class Run:
         self._data_names = data.names
         position = self.learner.position
         began = time.monotonic() - position.seconds
+        compiling = self.recipe.compiled
         while self.progress < 1:
             phase = self.recipe.phase_at(self.progress)
             for pixels, targets in self._batches(data, phase):
                 loss = self.learner.step(pixels, targets, self.progress)
+                if compiling:  # or the warm-up would be over after one step
+                    began, compiling = time.monotonic() - position.seconds, False
                 position.images += phase.batch
                 position.seconds = _as_on_first_rank(time.monotonic() - began)
                 yield loss
@@ -111,23 +117,26 @@ class Run:
         torch.save(state, buffer)
         write_atomically(state_path(out), buffer.getbuffer())
 
-    def _batches(self, data: TrainingData, phase: Phase) -> DataLoader[tuple[Tensor, Tensor]]:
+    def _batches(self, data: TrainingData, phase: Phase) -> Iterator[tuple[Tensor, Tensor]]:
         rank, ranks = 0, 1
         if distributed.is_initialized():
             rank, ranks = distributed.get_rank(), distributed.get_world_size()
         if phase.batch % ranks:
             raise DataError(f"A batch of {phase.batch} cannot be shared among {ranks} processes.")
         firsts = itertools.count(self.learner.position.images, phase.batch)
+        fresh = math.ceil(phase.batch / ranks / self.recipe.echoes)
         on_gpu = self.learner.device.type == "cuda"
-        return DataLoader(
+        cores = joblib.cpu_count() - ranks if on_gpu else usable_cores() // 4
+        loader = DataLoader(
             Samples(data, self.recipe, phase.crop_px),
             batch_sampler=(
-                list(range(first + rank, first + phase.batch, ranks)) for first in firsts
+                list(range(first + rank, first + phase.batch, ranks)[:fresh]) for first in firsts
             ),
-            num_workers=max(1, usable_cores() // ranks // (1 if on_gpu else 4)),
+            num_workers=max(1, cores // ranks),
             worker_init_fn=_set_up_worker,
             pin_memory=on_gpu,
         )
+        return itertools.starmap(Echo(phase.batch // ranks, self.learner.device), loader)
 
 
 def state_path(out: Path) -> Path:

@@ -70,6 +70,16 @@ def test_two_ranks_learn_what_one_does(tmp_path, data, recipe, gcasun):
     assert torch.cosine_similarity(one - start, two - start, dim=0) > 0.9
 
 
+@pytest.mark.cuda
+@pytest.mark.filterwarnings("ignore:::torch")
+def test_the_gpu_recipe_goes_on_from_the_bundled_weights(tmp_path, data, gcasun):
+    command = ["train", data, "--recipe", "gpu", "--weights", "bundled", "--device", "cuda"]
+    assert gcasun(*command, "--minutes", 0.1, "--out", tmp_path / "out")[0] == 0
+    scores = json.loads(gcasun("evaluate", data, "--weights", tmp_path / "out", "--json")[1])
+    assert load_checkpoint(tmp_path / "out").metadata.training[-1].steps > 3
+    assert scores["mae"] < 3
+
+
 def test_the_ablation_trains_and_scores_each_row(tmp_path, data, recipe, gcasun):
     rows = ["--gates", "none", "--gates", "gcam+gafu"]
     status, table, _ = gcasun(
