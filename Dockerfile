@@ -31,14 +31,20 @@ RUN useradd --uid 10001 --create-home gcasun
 USER 10001
 ENV PATH=/opt/gcasun/bin:$PATH GCASUN_HOST=0.0.0.0 GCASUN_PORT=8000 GCASUN_CACHE_DIR=/tmp/gcasun
 EXPOSE 8000
-HEALTHCHECK --interval=10s --timeout=5s --start-period=120s CMD ["python3", "-c", \
+HEALTHCHECK --interval=10s --timeout=5s --start-period=600s CMD ["python3", "-c", \
     "import http.client, os; c = http.client.HTTPConnection('127.0.0.1', int(os.environ['GCASUN_PORT'])); c.request('GET', '/healthz'); exit(c.getresponse().status != 200)"]
 ENTRYPOINT ["gcasun-serve"]
 
 FROM runtime AS cuda
+# Triton builds a launcher for each compiled kernel.
+USER root
+RUN apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev \
+    && rm -rf /var/lib/apt/lists/*
+USER 10001
 COPY --from=environment-cuda /opt/gcasun /opt/gcasun
 # With the device named, a missing driver stops start-up, and the CPU is not used instead.
-ENV GCASUN_DEVICE=cuda NVIDIA_DRIVER_CAPABILITIES=compute,utility
+ENV GCASUN_DEVICE=cuda NVIDIA_DRIVER_CAPABILITIES=compute,utility \
+    TORCHINDUCTOR_CACHE_DIR=/tmp/kernels TRITON_CACHE_DIR=/tmp/kernels/triton
 
 FROM runtime AS cpu
 COPY --from=environment-cpu /opt/gcasun /opt/gcasun

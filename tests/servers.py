@@ -58,7 +58,7 @@ def serving(*arguments, command=(BIN / "gcasun-serve",), env=None):
         )
         server = Server(process, Path(log.name))
         try:
-            wait_for(lambda: '"ready"' in server.log.read_text() or process.poll() is not None, 180)
+            wait_for(lambda: '"ready"' in server.log.read_text() or process.poll() is not None, 600)
             assert process.poll() is None, server.log.read_text()
             url = wait_for(lambda: [line["url"] for line in server.log_lines() if "url" in line])[0]
             with httpx.Client(base_url=url, timeout=120, trust_env=False) as server.client:

@@ -33,7 +33,7 @@ spec:
           resources:
             requests: { cpu: "2", memory: 6Gi, nvidia.com/gpu: 1 }
             limits: { cpu: "4", memory: 6Gi, nvidia.com/gpu: 1 }
-          startupProbe: { httpGet: { path: /readyz, port: http }, periodSeconds: 2, failureThreshold: 150 }
+          startupProbe: { httpGet: { path: /readyz, port: http }, periodSeconds: 2, failureThreshold: 300 }
           readinessProbe: { httpGet: { path: /readyz, port: http }, periodSeconds: 2, failureThreshold: 2 }
           livenessProbe: { httpGet: { path: /healthz, port: http }, periodSeconds: 10, timeoutSeconds: 5 }
           securityContext:

@@ -36,6 +36,7 @@ def main() -> None:
             precision=settings.precision,
             limits=settings.limits,
             max_windows=settings.max_windows,
+            compiled=settings.compile,
         )
         service = Service(counter, settings)
     except (GcasunError, ServiceError) as error:

@@ -29,8 +29,9 @@ class Settings(BaseSettings):
     weights: str | None = Field(None, description="A checkpoint file, or 'authors'.")
     device: str = Field("auto", description="auto, cpu, cuda or cuda:N.")
     precision: Precision = Field("auto", description="Of the network's arithmetic.")
+    compile: bool = Field(True, description="Whether to compile GPU kernels at start-up.")
     threads: int | None = Field(None, gt=0, description="For the network; else the usable cores.")
-    max_batch: int | None = Field(None, gt=0, description="Windows; else 4, or 32 on a GPU.")
+    max_batch: int | None = Field(None, gt=0, description="Windows; else 4, or 64 on a GPU.")
 
     max_upload_bytes: int = Field(64 * MEGABYTE, gt=0, description="Of a request's body.")
     max_files: int = Field(32, gt=0, description="In a request to /count/batch.")

@@ -10,9 +10,8 @@ from gcasun.checkpoints.locate import locate_weights
 from gcasun.counting.options import CountOptions
 from gcasun.counting.pipeline import DEFAULT_MAX_WINDOWS, Pipeline
 from gcasun.counting.result import Result
-from gcasun.engines.cpu_engine import CpuEngine
 from gcasun.engines.devices import Precision, resolve_device
-from gcasun.engines.torch_engine import TorchEngine
+from gcasun.engines.loading import DeviceEngine, load_engine
 from gcasun.imaging.limits import Limits
 from gcasun.imaging.photo import Photo, Source
 
@@ -23,7 +22,7 @@ class Counter:
 
     pipeline: Pipeline
     limits: Limits
-    engine: CpuEngine | TorchEngine
+    engine: DeviceEngine
     metadata: Metadata
     sha256: str
     """Of the checkpoint file."""
@@ -37,18 +36,16 @@ class Counter:
         precision: Precision = "auto",
         limits: Limits = Limits(),
         max_windows: int = DEFAULT_MAX_WINDOWS,
+        compiled: bool = False,
     ) -> "Counter":
-        """`weights` is a checkpoint file, "authors", or None for the bundled model."""
+        """`weights` is a checkpoint file, "authors", or None for the bundled model.
+
+        `compiled` spends a longer start on faster GPU kernels. The CPU's are always compiled.
+        """
         target = resolve_device(device)
         checkpoint = load_checkpoint(locate_weights(weights))
         metadata = checkpoint.metadata
-        if precision == "auto" and metadata.network.is_authors:
-            precision = "float32"  # what less does to their real weights has not been measured
-        engine = (
-            CpuEngine(checkpoint, precision)
-            if target.type == "cpu"
-            else TorchEngine(checkpoint.network, target, precision)
-        )
+        engine = load_engine(checkpoint, target, precision, compiled=compiled)
         pipeline = Pipeline(engine, metadata.preprocessing, checkpoint.model_id, max_windows)
         return cls(pipeline, limits, engine, metadata, checkpoint.sha256)
 

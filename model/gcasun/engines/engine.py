@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
@@ -17,11 +18,12 @@ Engine = Callable[[Windows], Densities]
 class OnBytes(nn.Module):
     """The network as engines and exports run it: from `Windows` to `Densities`."""
 
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: nn.Module, dtype: torch.dtype = torch.float32) -> None:
         super().__init__()
         self.network = network
+        self.dtype = dtype
         self.eval()
 
     def forward(self, windows: Tensor) -> Tensor:
-        density: Tensor = self.network(windows.permute(0, 3, 1, 2) / 255)
+        density: Tensor = self.network(windows.permute(0, 3, 1, 2).to(self.dtype) / 255)
         return density

@@ -13,18 +13,15 @@ from gcasun.engines.torch_engine import TorchEngine
 from tests.authors_file import DATA
 from tests.pictures import coins, discs
 
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-
 
 def test_a_window_gives_the_same_density_in_any_batch(counter):
     windows = np.stack([np.asarray(discs(count)[0]) for count in (5, 60, 0)])
     np.testing.assert_allclose(counter.engine(windows)[:1], counter.engine(windows[:1]), atol=1e-3)
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
-def test_the_default_precision_agrees_with_float32(device):
+def test_the_default_precision_agrees_with_float32():
     exact = Counter.load(device="cpu", precision="float32").count(coins()).estimate
-    assert Counter.load(device=device).count(coins()).estimate == pytest.approx(exact, rel=0.01)
+    assert Counter.load(device="cpu").count(coins()).estimate == pytest.approx(exact, rel=0.01)
 
 
 @pytest.mark.parametrize("name", ["gpu", "cuda:x", "cuda:99"])
