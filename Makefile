@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install serve test
+.PHONY: install serve test cuda
 
 install: .venv/installed
 
@@ -13,6 +13,12 @@ test: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+# The GPU's tests, then its benchmarks. PHOTOS is a folder of labelled photos, if there is one.
+cuda: install
+	$(BIN)/pip install --quiet --editable '.[benchmark]'
+	$(BIN)/pytest -m cuda
+	$(BIN)/python -m benchmarks.cuda $(if $(PHOTOS),--photos '$(PHOTOS)')
 
 # The install copies the checkpoint, so new weights need a new one.
 .venv/installed: pyproject.toml weights/gcasun-tiny.safetensors

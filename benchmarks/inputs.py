@@ -1,11 +1,20 @@
 """The files that speed and load are measured on. They are made from a seed, and need no data."""
 
 import io
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
+from pathlib import Path
 
 import numpy as np
+import torch
 from PIL import Image
 from skimage import data
+
+from gcasun.checkpoints.authors import METADATA
+from gcasun.checkpoints.format import save_checkpoint
+from gcasun.network.builder import build_network
 
 # Size, objects, their diameter in pixels, and the file format.
 INPUTS = {
@@ -56,3 +65,12 @@ def encode(picture: Image.Image, file_format: str) -> bytes:
 def input_file(name: str) -> bytes:
     *scene, file_format = INPUTS[name]
     return encode(coins_on_cloth(*scene), file_format)
+
+
+@contextmanager
+def random_authors() -> Iterator[Path]:
+    """A checkpoint of the authors' network. Its weights are random, which takes the same time."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "authors.safetensors")
+        save_checkpoint(path, build_network(METADATA.network), METADATA, torch.float32)
+        yield path

@@ -21,10 +21,14 @@ from gcasun.counting.windows import Plan
 from gcasun.engines.devices import usable_cores
 from gcasun.engines.engine import OnBytes
 
+_ON_GPU = torch.cuda.is_available()
+
 
 class Peer(litserve.LitAPI):
     def __init__(self, threads: int) -> None:
-        super().__init__(max_batch_size=4, batch_timeout=0.002, api_path="/count")
+        super().__init__(
+            max_batch_size=32 if _ON_GPU else 4, batch_timeout=0.002, api_path="/count"
+        )
         self._threads = threads
 
     def setup(self, device):
@@ -75,4 +79,7 @@ if __name__ == "__main__":
     port, workers = map(int, sys.argv[1:])
     peer = Peer(max(1, usable_cores() // workers))
     server = litserve.LitServer(peer, devices=1, workers_per_device=workers, timeout=120)
-    server.run("127.0.0.1", port, num_api_servers=1, generate_client_file=False, log_level="error")
+    fronts = workers if _ON_GPU else 1  # on a CPU, more would only take cores from the network
+    server.run(
+        "127.0.0.1", port, num_api_servers=fronts, generate_client_file=False, log_level="error"
+    )

@@ -59,13 +59,18 @@ class Process:
         port = free_port()
         return cls([BIN / "gcasun-serve", "--port", port, *arguments], port)
 
+    @classmethod
+    def peer(cls, workers: int) -> "Process":
+        port = free_port()
+        return cls([sys.executable, "-m", "benchmarks.peer", port, workers], port, "/health")
+
     def __enter__(self) -> "Process":
         began = time.monotonic()
         self.process = psutil.Popen(
             self._command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )
         while asyncio.run(request(self.port, self._ready))[0] != 200:
-            if self.process.poll() is not None or time.monotonic() > began + 180:
+            if self.process.poll() is not None or time.monotonic() > began + 600:
                 raise RuntimeError(f"{' '.join(self._command)} did not start.")
             time.sleep(0.1)
         self.start_s = time.monotonic() - began

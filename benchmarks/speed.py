@@ -7,90 +7,33 @@ import argparse
 import asyncio
 import json
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import psutil
-import torch
 from prometheus_client.parser import text_string_to_metric_families
 
-from benchmarks.inputs import INPUTS, input_file
+from benchmarks.inputs import INPUTS, input_file, random_authors
 from benchmarks.processes import (
     BIN,
     Process,
-    free_port,
     memory_samples,
     multipart,
     request,
     resident_mb,
 )
+from benchmarks.timing import BATCH_FILES, measure, of_engine, over_http
 from gcasun import Counter
-from gcasun.checkpoints.authors import METADATA
-from gcasun.checkpoints.format import load_checkpoint, save_checkpoint
+from gcasun.checkpoints.format import load_checkpoint
 from gcasun.engines.devices import usable_cores
 from gcasun.engines.torch_engine import TorchEngine
-from gcasun.network.builder import build_network
 
 _CLIENTS = (1, 16)
 _HEADLINE_INPUTS = ("VGA JPEG", "12 MP JPEG")
 _STAGES = ("decode", "queue", "model", "encode")
-_BATCH_FILES = 2
-
-
-@dataclass(frozen=True)
-class Timing:
-    p50_ms: float
-    p99_ms: float
-    images_per_s: float
-    peak_mb: float
-    calls: int
-
-    def __str__(self) -> str:
-        latency = f"{self.p50_ms:.0f} | {self.p99_ms:.0f}"
-        return f"{self.calls} | {latency} | {self.images_per_s:.1f} | {self.peak_mb:.0f}"
-
-
-def measure(
-    call: Callable[[], Awaitable[object]],
-    clients: int,
-    seconds: float,
-    process: psutil.Process,
-    images: int = 1,
-) -> Timing:
-    """Each client calls again as soon as it is answered, until the time is up."""
-    latencies = []
-
-    async def client() -> None:
-        while (sent := time.monotonic()) < began + seconds:
-            await call()
-            latencies.append(1000 * (time.monotonic() - sent))
-
-    async def together() -> None:
-        await asyncio.gather(*(client() for _ in range(clients)))
-
-    with memory_samples(process) as memory:
-        began = time.monotonic()
-        asyncio.run(together())
-        rate = images * len(latencies) / (time.monotonic() - began)
-    return Timing(*np.percentile(latencies, [50, 99]), rate, max(memory), len(latencies))
-
-
-def over_http(server: Process, route: str, name: str, clients: int, seconds: float) -> Timing:
-    files = _BATCH_FILES if route == "/count/batch" else 1
-    body = multipart("file" if files == 1 else "files", [input_file(name)] * files)
-
-    async def call() -> None:
-        status, answer = await request(server.port, route, body)
-        if status != 200:
-            raise RuntimeError(f"{route} answered {status}: {answer[:200]!r}")
-
-    return measure(call, clients, seconds, server.process, files)
 
 
 def stage_seconds(server: Process) -> np.ndarray:
@@ -118,8 +61,8 @@ def routes(seconds: float) -> None:
             for name in INPUTS:
                 for clients in _CLIENTS:
                     before = stage_seconds(server)
-                    timing = over_http(server, route, name, clients, seconds / 4)
-                    images = timing.calls * (_BATCH_FILES if route == "/count/batch" else 1)
+                    timing = over_http([server], route, name, clients, seconds / 4)
+                    images = timing.calls * (BATCH_FILES if route == "/count/batch" else 1)
                     stages = ", ".join(
                         f"{1000 * s / images:.0f}" for s in stage_seconds(server) - before
                     )
@@ -168,21 +111,19 @@ def peer(seconds: float) -> None:
         "gcasun, float32": Process.gcasun("--precision", "float32"),
     }
     for workers in sorted({1, usable_cores()}):
-        port = free_port()
-        peer_command = [sys.executable, "-m", "benchmarks.peer", port, workers]
-        servers[f"LitServe, workers: {workers}"] = Process(peer_command, port, "/health")
+        servers[f"LitServe, workers: {workers}"] = Process.peer(workers)
     heading("Server", "Ready s", "Idle MB", "Input", "Estimate")
     for label, server in servers.items():
         with server:
             idle = f"{server.start_s:.1f} | {resident_mb(server.process):.0f}"
             for name in _HEADLINE_INPUTS:
-                over_http(server, "/count", name, 4, 0.1)  # so that every worker is warm
+                over_http([server], "/count", name, 4, 0.1)  # so that every worker is warm
                 answer = asyncio.run(
                     request(server.port, "/count", multipart("file", [input_file(name)]))
                 )
                 estimate = json.loads(answer[1])["estimate"]
                 for clients in _CLIENTS:
-                    timing = over_http(server, "/count", name, clients, seconds)
+                    timing = over_http([server], "/count", name, clients, seconds)
                     print(
                         f"| {label} | {idle} | {name} | {estimate:.1f} | {clients} | {timing} |",
                         flush=True,
@@ -190,20 +131,12 @@ def peer(seconds: float) -> None:
 
 
 def authors(seconds: float) -> None:
-    """The weights are random, which does not change the time."""
-    windows = np.random.default_rng(0).integers(0, 256, (1, 384, 384, 3), np.uint8)
     heading("One window of the authors preset")
-    with tempfile.NamedTemporaryFile() as file:
-        save_checkpoint(Path(file.name), build_network(METADATA.network), METADATA, torch.float32)
-        fast = Counter.load(file.name).engine
-        eager = TorchEngine(load_checkpoint(Path(file.name)).network, fast.device, "float32")
+    with random_authors() as path:
+        fast = Counter.load(path).engine
+        eager = TorchEngine(load_checkpoint(path).network, fast.device, "float32")
     for label, engine in (("eager float32", eager), ("gcasun", fast)):
-        engine(windows)
-
-        async def call(engine=engine) -> None:
-            engine(windows)
-
-        print(f"| {label} | 1 | {measure(call, 1, seconds, psutil.Process())} |", flush=True)
+        print(f"| {label} | 1 | {of_engine(engine, 1, seconds)} |", flush=True)
 
 
 def main() -> None:
