@@ -114,7 +114,7 @@ def empty_ground(chance: Chance, materials: Materials, side_px: int) -> Array:
 
 def ground(chance: Chance, materials: Materials, side_px: int, busy: float) -> Array:
     """What objects lie on. `busy` scales the odds of a ground with much detail of its own."""
-    makers = {smooth: 4, ruled: 0.4, textured: 2.7 * min(busy, 1)}
+    makers = {smooth: 4, ruled: 0.4, textured: 2.7 * min(3 * busy, 1)}
     makers |= {photographic: 2 * busy, cluttered: 1.1 * busy, built_up: 0.9 * busy}
     picture = chance.weighted(makers)(chance, materials, side_px)
     if chance.hit(0.25):  # a horizon or a table's edge

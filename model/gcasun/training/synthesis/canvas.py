@@ -7,7 +7,7 @@ from gcasun.training.chance import Array
 from gcasun.training.scene import Scene, to_bytes
 from gcasun.training.synthesis.sprites import Sprite
 
-_LEAST_VISIBLE = 0.22
+_LEAST_VISIBLE = 0.15
 """An object counts if this share of its face shows."""
 _LEAST_CONTRAST = 7
 """In levels of 255. Labels on objects that match their ground would teach the network to guess."""

@@ -80,7 +80,9 @@ def scatter(chance: Chance, extent: Array, footprint: Array) -> Layout:
     """Loose objects, some touching."""
     room = float(np.prod(extent / footprint))
     count = min(max(room * chance.log_uniform(0.04, 0.6), 4), chance.log_uniform(7, 500))
-    layout = _strewn(chance, extent, count, chance.weighted({0.03: 3, 0.1: 3, 0.25: 2, 0.45: 1}))
+    layout = _strewn(
+        chance, extent, count, chance.weighted({0.03: 3, 0.1: 3, 0.25: 2, 0.4: 0.8, 0.6: 0.6})
+    )
     return _settled(chance, layout, footprint, chance.uniform(0.75, 1.35))
 
 
@@ -186,4 +188,4 @@ def throng(chance: Chance, extent: Array, footprint: Array) -> Layout:
 def few(chance: Chance, extent: Array, footprint: Array) -> Layout:
     """One to six objects, mostly apart."""
     layout = _strewn(chance, np.maximum(extent - footprint, 1), chance.randint(1, 6), 0.06)
-    return _settled(chance, layout, footprint, chance.uniform(0.95, 1.5))
+    return _settled(chance, layout, footprint, chance.uniform(1, 1.7))

@@ -66,7 +66,7 @@ def synthesise(chance: Chance, materials: Materials, side_px: int) -> Scene:
     if repeats >= 3 and chance.hit(0.25):
         backdrops.scribble(chance, ground)
     canvas, light = Canvas(ground), Lighting.random(chance, ground, faint=subject.faint)
-    if repeats >= 3 and chance.hit(0.35):
+    if repeats >= 3 and chance.hit(0.35 if repeats > 6 else 0.2):
         for _ in range(3 if repeats >= 10 and chance.hit(0.25) else 1):
             clutter.add_one_offs(chance, materials, canvas, light, subject.size_px)
     if repeats >= 4 and subject.size_px > 11 and not subject.faint and chance.hit(0.25):
@@ -79,7 +79,9 @@ def synthesise(chance: Chance, materials: Materials, side_px: int) -> Scene:
 
 def _subject(chance: Chance, materials: Materials, style: Style, side_px: int) -> _Subject:
     loose = style.layout in _LOOSE
-    size_px = style.median_size_px * math.exp(chance.gauss(0, 0.78 if loose else 0.54))
+    size_px = style.median_size_px * math.exp(
+        chance.gauss(0, 0.78 if loose or style.layout is layouts.throng else 0.54)
+    )
     largest_px = side_px / (2 if style.layout in (layouts.few, layouts.throng) else 2.8)
     kind = chance.weighted(style.kinds)(chance, materials)
     # A few pixels can show a speck, but not a figure.
@@ -95,7 +97,7 @@ def _subject(chance: Chance, materials: Materials, style: Style, side_px: int) -
 def _region(chance: Chance, style: Style, size_px: float, side_px: int) -> Array:
     """The outline, about the origin, of the area that objects take up."""
     if style.layout is layouts.few:
-        return shapes.superellipse(30) * np.float32(0.45 * side_px)
+        return shapes.superellipse(30) * np.float32(0.52 * side_px)
     whole = chance.hit(0.35)
     extent = side_px * (np.full(2, 1.25) if whole else chance.arrays.uniform(0.45, 1.2, 2))
     if chance.hit(0.08):
@@ -135,9 +137,9 @@ def _ground(
     side_px: int,
 ) -> Array:
     """The ground, perhaps with a container around the region and darkness under a heap."""
-    # Specks can only be told from a calm ground. Loose objects leave the most ground to ignore.
+    # Specks can only be told from a calm ground.
     calm = subject.size_px < 6 or subject.faint
-    busy = 0.12 if calm else 2.5 if style.layout in (*_LOOSE, layouts.throng) else 1
+    busy = 0.12 if calm else style.busy
     ground = backdrops.ground(chance, materials, side_px, busy)
     if not calm and style.layout is not layouts.few and chance.hit(0.06 + 0.09 * busy):
         ground = clutter.with_patterns(chance, ground, subject.size_px)

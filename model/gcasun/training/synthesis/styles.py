@@ -30,6 +30,8 @@ class Style:
     kinds: dict[KindMaker, float]
     ordered: bool = False
     """Whether the layout has straight edges of its own, and is not cut to a region."""
+    busy: float = 1
+    """Scales the odds of a detailed ground. Loose objects leave the most ground to ignore."""
 
 
 _Odds = dict[KindMaker, float]
@@ -51,12 +53,12 @@ _STANDING: _Odds = {family: 6, legged: 2.5, cutout: 2, jointed: 0.4}
 _ALONE: _Odds = ANY_KIND | {cutout: 14}
 
 STYLES = (
-    Style(layouts.scatter, 23, 21, 0.35, ANY_KIND),
-    Style(layouts.flock, 14, 19, 0.4, ANY_KIND),
-    Style(layouts.packed, 10, 24, 0.4, _STACKED),
-    Style(layouts.pile, 11, 25, 0.1, _HEAPED),
+    Style(layouts.scatter, 23, 21, 0.35, ANY_KIND, busy=2.5),
+    Style(layouts.flock, 14, 19, 0.4, ANY_KIND, busy=2.5),
+    Style(layouts.packed, 11, 24, 0.4, _STACKED),
+    Style(layouts.pile, 13, 25, 0.1, _HEAPED),
     Style(layouts.grid, 11, 33, 0.9, _DISPLAYED, ordered=True),
     Style(layouts.rows, 14, 28, 1, _SHELVED, ordered=True),
-    Style(layouts.throng, 12, 58, 1, _STANDING, ordered=True),
-    Style(layouts.few, 10, 62, 0.4, _ALONE),
+    Style(layouts.throng, 12, 52, 1, _STANDING, ordered=True, busy=2.5),
+    Style(layouts.few, 17, 56, 0.3, _ALONE, busy=0.5),
 )
