@@ -63,10 +63,8 @@ def train(
             start = load_checkpoint(locate_weights(weights)) if weights else None
             run = Run.begin(plan, start, target, minutes)
             if start and held_out:
-                run.learner.position.best_mae = validate(run, held_out)
-                messages.print(
-                    f"Before training: validation MAE {run.learner.position.best_mae:.2f}"
-                )
+                scores, _ = validate(run, held_out)
+                messages.print(f"Before training: validation MAE {scores.mae:.2f}")
                 run.save_weights(out)
         if run.progress >= 1:
             messages.print("That run has ended. A larger --minutes lengthens it.")
@@ -101,8 +99,10 @@ def finetune(
         resolve_device(device),
         deadline,
     )
-    print(f"Held-out MAE: {outcome.mae_before:.2f} before, {outcome.mae_after:.2f} after.")
-    if outcome.mae_after < outcome.mae_before:
+    print("Held-out MAE: {:.2f} before, {:.2f} after.".format(*outcome.mae))
+    before, after = outcome.mistakes
+    print(f"Missed and false objects, per image: {before:.2f} before, {after:.2f} after.")
+    if after < before:
         print(f"Serve it with: gcasun-serve --weights {out}")
     else:
         print(f"Nothing improved, so {out} holds the starting weights. Try more images or minutes.")

@@ -31,6 +31,13 @@ class Prediction:
     def error(self) -> float:
         return self.estimate - self.labelled.count
 
+    @property
+    def mistakes(self) -> float:
+        """Missed objects plus false ones, which cancel out in `error`."""
+        if self.matches is None:
+            return abs(self.error)
+        return max(self.points + self.labelled.count - 2 * self.matches, abs(self.error))
+
 
 class Scores(BaseModel):
     images: int
@@ -40,6 +47,8 @@ class Scores(BaseModel):
     median_relative_error: float
     """Relative to the true count, or to 1 for an empty image."""
     point_f1: float | None
+    mistakes: float
+    """Missed objects plus false ones, in the mean image. Without points, it is the MAE."""
 
     @classmethod
     def of(cls, predictions: Sequence[Prediction]) -> "Scores":
@@ -56,6 +65,7 @@ class Scores(BaseModel):
             rmse=float(np.sqrt((errors**2).mean())),
             median_relative_error=float(np.median(errors / np.maximum(counts, 1))),
             point_f1=2 * sum(matches) / marks if marks else None,
+            mistakes=float(np.mean([one.mistakes for one in predictions])),
         )
 
 

@@ -23,8 +23,9 @@ _CHECKS = 5
 
 @dataclass(frozen=True)
 class Outcome:
-    mae_before: float
-    mae_after: float
+    mae: tuple[float, float]
+    mistakes: tuple[float, float]
+    """Both are of the held-out images, before and after."""
     finished: bool
 
 
@@ -57,10 +58,13 @@ def finetune(
     data = TrainingData.of(images)
     run = Run.begin(recipe, load_checkpoint(weights), device, None)
     began = time.monotonic()
-    before = run.learner.position.best_mae = validate(run, held_out)
+    before, _ = validate(run, held_out)
     check_s = time.monotonic() - began
     write_atomically(out, weights.read_bytes())
     training_s = max(deadline - time.monotonic() - check_s - 3, 1)  # the last check and save
     run.minutes = training_s / 60
-    finished = fit(run, data, Saving(out, max(training_s / _CHECKS, 8 * check_s), held_out, False))
-    return Outcome(before, run.learner.position.best_mae, finished)
+    every_s = max(training_s / _CHECKS, 8 * check_s)
+    finished = fit(run, data, Saving(out, every_s, held_out, resumable=False, by_mistakes=True))
+    kept = run.learner.position
+    assert kept.best_mae is not None and kept.best_mistakes is not None  # noqa: PT018
+    return Outcome((before.mae, kept.best_mae), (before.mistakes, kept.best_mistakes), finished)

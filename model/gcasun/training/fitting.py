@@ -34,12 +34,25 @@ class Saving:
     """With these, `out` is written only when the weights are the best so far."""
     resumable: bool = True
     """Whether the run's state and its TensorBoard log are kept beside `out`."""
+    by_mistakes: bool = False
+    """Whether the best have the fewest mistakes. The MAE of a few images is mostly luck."""
 
 
-def validate(run: Run, images: Sequence[Labelled]) -> float:
-    """The MAE of the weights that would be saved now."""
+def validate(
+    run: Run, images: Sequence[Labelled], *, by_mistakes: bool = False
+) -> tuple[Scores, bool]:
+    """The scores of the weights that would be saved now, and whether they are the best so far."""
     engine = TorchEngine(run.learner.average, run.learner.device)
-    return Scores.of(predict(Pipeline(engine, run.start.preprocessing, ""), images)).mae
+    scores = Scores.of(predict(Pipeline(engine, run.start.preprocessing, ""), images))
+    position = run.learner.position
+    now, least = (
+        (scores.mistakes, position.best_mistakes)
+        if by_mistakes
+        else (scores.mae, position.best_mae)
+    )
+    if best := least is None or now < least:
+        position.best_mae, position.best_mistakes = scores.mae, scores.mistakes
+    return scores, best
 
 
 def fit(run: Run, data: TrainingData, saving: Saving) -> bool:
@@ -79,13 +92,10 @@ def _save(run: Run, saving: Saving, log: SummaryWriter | None, loss: float) -> N
     position = run.learner.position
     line, best = f"Step {position.steps}: loss {loss:.3f}", True
     if saving.validation:
-        mae = validate(run, saving.validation)
-        best = position.best_mae is None or mae < position.best_mae
-        line += f", validation MAE {mae:.2f}"
-        if best:
-            position.best_mae = mae
+        scores, best = validate(run, saving.validation, by_mistakes=saving.by_mistakes)
+        line += f", validation MAE {scores.mae:.2f}, mistakes {scores.mistakes:.2f}"
         if log:
-            log.add_scalar("validation/mae", mae, position.steps)
+            log.add_scalar("validation/mae", scores.mae, position.steps)
     if best:
         run.save_weights(saving.out)
     if saving.resumable:

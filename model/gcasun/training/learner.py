@@ -28,6 +28,8 @@ class Position:
     images: int = 0
     seconds: float = 0.0
     best_mae: float | None = None
+    best_mistakes: float | None = None
+    """These two are the validation scores of the weights that were kept."""
 
 
 class Learner:
