@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -5,15 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from gcasun.training.augmentation import mosaic, random_crop
+from gcasun.training.augmentation import mosaic, on_new_ground, random_crop
 from gcasun.training.chance import Chance
 from gcasun.training.loss import LOSSES
 from gcasun.training.recipe import load_recipe
 from gcasun.training.samples import Samples, TrainingData
 from gcasun.training.scene import Scene
 from gcasun.training.synthesis.canvas import Canvas
+from gcasun.training.synthesis.kinds import Kind
 from gcasun.training.synthesis.materials import Materials
-from gcasun.training.synthesis.sprites import Sprite
+from gcasun.training.synthesis.sprites import Lighting, Sprite, render
 from gcasun.training.targets import target_density
 from tests.pictures import coins, discs, write_labelled
 
@@ -31,7 +34,7 @@ def folder(tmp_path_factory):
         (folder / "synthesis" / name).mkdir(parents=True)
         for number in range(20):
             picture = coins().resize((60 + number, 60)).convert("RGBA")
-            picture.save(folder / "synthesis" / name / f"{number}.png")
+            picture.save(folder / "synthesis" / name / f"{'ab'[number % 2]}_{number}.png")
     return folder
 
 
@@ -69,6 +72,25 @@ def test_points_stay_on_their_objects(seed, scale, tiled):
     assert (scene.pixels[y, x, 0] > (80 if tiled else 200)).all()
 
 
+def test_a_new_ground_leaves_the_objects_as_they_were():
+    scene = on_new_ground(Chance(0), SCENE)
+    discs = SCENE.pixels[..., 0] > 200
+    assert (scene.pixels[discs] == SCENE.pixels[discs]).all()
+    assert scene.pixels[~discs].std(0).max() > 3
+
+
+def test_a_headed_figure_is_marked_near_its_top():
+    chance, ground = Chance(0), np.zeros((100, 100, 3), np.float32)
+    light = replace(Lighting.random(chance, ground, faint=False), camouflage=0)
+    heights = []
+    for headed in (False, True):
+        kind = Kind(lambda w, h: np.ones((h, w, 4), np.float32), 0.25, headed=headed)
+        canvas = Canvas(ground)
+        canvas.paste(render(chance, kind, 40, 0, light).sprite(40), 50, 50, counted=True)
+        heights.append(canvas.scene().points[0, 1])
+    assert heights == pytest.approx([50, 18], abs=1.5)
+
+
 def test_an_object_counts_only_if_enough_of_it_shows():
     square = Image.new("1", (20, 20), 1)
     sprite = Sprite(square.convert("RGBA"), square, square, 400)
@@ -78,7 +100,7 @@ def test_an_object_counts_only_if_enough_of_it_shows():
         (22, 20, True),
         (60, 60, True),
         (70, 60, False),
-        (108, 9, True),
+        (109, 9, True),
     ]:
         canvas.paste(sprite, x, y, counted=counted)
     assert canvas.scene().points.tolist() == [[22, 20], [55, 60]]
