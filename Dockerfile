@@ -37,7 +37,8 @@ ENTRYPOINT ["gcasun-serve"]
 
 FROM runtime AS cuda
 # Triton builds a launcher for each compiled kernel.
-USER root
+USER 0
+# hadolint ignore=DL3008
 RUN apt-get update && apt-get install --yes --no-install-recommends gcc libc6-dev \
     && rm -rf /var/lib/apt/lists/*
 USER 10001

@@ -6,11 +6,13 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from gcasun.training.chance import Array, Chance
+from gcasun.training.scene import to_bytes
 from gcasun.training.synthesis import shapes, surfaces
-from gcasun.training.synthesis.kinds import Kind, fitted_size
-from gcasun.training.synthesis.materials import Materials
+from gcasun.training.synthesis.kinds import Kind, fitted_size, from_poses
+from gcasun.training.synthesis.materials import Materials, patch, resized
 
 _Skeleton = Callable[[], list[Array]]
 """The outlines of one figure's parts, in a pose of its own. The head is last."""
@@ -67,6 +69,24 @@ def _part(chance: Chance, materials: Materials, *, top: bool) -> Callable[[int, 
         return np.dstack([lit, shapes.filled(outline, width, height)]).astype(np.float32)
 
     return draw
+
+
+def glued(chance: Chance, materials: Materials) -> Kind:
+    """Odd pieces, always joined the same way. Only its repeating shows that it is one thing."""
+    whole = Image.new("RGBA", (240, 240))
+    place, heading = np.full(2, 120.0), chance.direction()
+    for index in range(chance.choice([1, 2, 2, 3, 4])):
+        width, height = (round(chance.log_uniform(22, 50 if index else 90)) for _ in range(2))
+        piece = resized(chance.choice(chance.choice(materials.collection(chance))), width, height)
+        if chance.hit(0.5):
+            piece[..., :3] = patch(chance, materials.photos, width, height)
+        if chance.hit(0.4):
+            outline = shapes.roughened(chance, shapes.superellipse(2), chance.uniform(0.3, 0.8))
+            piece[..., 3] = shapes.filled(outline, width, height)
+        turned = Image.fromarray(to_bytes(piece)).rotate(chance.uniform(0, 360), expand=True)
+        whole.alpha_composite(turned, (place - np.array(turned.size) / 2).astype(int).tolist())
+        place += (heading + chance.direction()) * chance.uniform(0.12, 0.25) * (width + height) / 2
+    return from_poses(chance, [np.asarray(whole.crop(whole.getbbox()))], materials)
 
 
 def winged(chance: Chance, materials: Materials) -> Kind:

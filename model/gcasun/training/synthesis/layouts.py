@@ -79,7 +79,7 @@ def _strewn(chance: Chance, extent: Array, count: float, size_scatter: float) ->
 def scatter(chance: Chance, extent: Array, footprint: Array) -> Layout:
     """Loose objects, some touching."""
     room = float(np.prod(extent / footprint))
-    count = min(max(room * chance.log_uniform(0.04, 0.6), 4), chance.log_uniform(7, 500))
+    count = min(max(room * chance.log_uniform(0.08, 0.6), 6), chance.log_uniform(10, 500))
     layout = _strewn(
         chance, extent, count, chance.weighted({0.03: 3, 0.1: 3, 0.25: 2, 0.4: 0.8, 0.6: 0.6})
     )

@@ -28,6 +28,8 @@ class Lighting:
     shadow: float
     shadow_reach: float
     """In object sizes."""
+    shadow_blur: float
+    """In reaches. The sun casts a sharp copy of an object, which must not count."""
     receding: Array
     """The direction in the picture in which long objects run back."""
     side_colour: Array | None
@@ -47,6 +49,7 @@ class Lighting:
             opacity=chance.uniform(0.2, 0.6) if faint else 1,
             shadow=chance.maybe(0.8, 0.15, 0.85),
             shadow_reach=chance.log_uniform(0.04, 0.22),
+            shadow_blur=chance.weighted({2: 2, 0.3: 1}),
             receding=np.array([0, 1], np.float32) if chance.hit(0.3) else chance.direction(),
             side_colour=chance.colour() * np.float32(0.8) if chance.hit(0.4) else None,
             ground_colour=np.clip(ground[::8, ::8].mean((0, 1), np.float32), 0.02, 1),
@@ -103,9 +106,8 @@ def render(chance: Chance, kind: Kind, size_px: float, angle: float, light: Ligh
         face = _turned(drawing, angle, margin_px)[..., 3]
     if light.camouflage:
         colour = _camouflaged(colour, light)
-    cast = cv2.blur(
-        _shifted(body, -light.towards_light[:2] * reach * 1.5), (int(2 * reach) + 2,) * 2
-    )
+    blur_px = int(light.shadow_blur * reach) + 2
+    cast = cv2.blur(_shifted(body, -light.towards_light[:2] * reach * 2), (blur_px, blur_px))
     alpha = body + (1 - body) * light.shadow * cast
     colour = colour * (body / np.maximum(alpha, 1e-3))[..., None]
     picture, masks = np.dstack([colour, alpha * light.opacity]), np.dstack([body, face, face])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gcasun.training.synthesis import layouts
-from gcasun.training.synthesis.figures import jointed, legged, winged
+from gcasun.training.synthesis.figures import glued, jointed, legged, winged
 from gcasun.training.synthesis.kinds import (
     KindMaker,
     assortment,
@@ -37,8 +37,8 @@ class Style:
 _Odds = dict[KindMaker, float]
 
 ANY_KIND: _Odds = {
-    cutout: 5, ball: 2, disc: 1.3, stick: 0.8, box: 0.9, jointed: 0.4, winged: 2, legged: 0.8,
-    family: 0.5,
+    cutout: 5, ball: 2, disc: 1.3, stick: 0.8, box: 0.9, jointed: 0.4, winged: 2.5, legged: 0.8,
+    family: 0.5, glued: 1.3,
 }  # fmt: skip
 _HEAPED: _Odds = {ball: 5, cutout: 3.5, disc: 1.2, stick: 0.3}
 _STACKED: _Odds = {rod_end: 5, ball: 3, cutout: 2, disc: 1.5}
@@ -50,7 +50,7 @@ _SHELVED: _Odds = {
     jointed: 4.5, stick: 2, box: 5, cutout: 1, assortment: 0.4, rod_end: 0.5, winged: 0.6,
 }  # fmt: skip
 _STANDING: _Odds = {family: 6, legged: 2.5, cutout: 2, jointed: 0.4}
-_ALONE: _Odds = ANY_KIND | {cutout: 14}
+_ALONE: _Odds = ANY_KIND | {cutout: 13, glued: 7}
 
 STYLES = (
     Style(layouts.scatter, 23, 21, 0.35, ANY_KIND, busy=2.5),
