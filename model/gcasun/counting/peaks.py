@@ -27,7 +27,7 @@ class Peaks:
     def of(cls, cells: NDArray[np.float32]) -> "Peaks":
         squares = max(float((cells**2).sum()), 1e-12)
         sigma_px = CELL_PX * math.sqrt(float(cells.sum()) / (4 * math.pi * squares))
-        smoothing = 0.8 * min(sigma_px, SIGMA_RANGE_PX[1]) / CELL_PX
+        smoothing = 0.6 * min(sigma_px, SIGMA_RANGE_PX[1]) / CELL_PX
         basins = _basins(ndimage.gaussian_filter(cells, smoothing))
         masses = np.bincount(basins, cells.ravel()).astype(np.float64)
         return cls(basins, masses, sigma_px / SIGMA_PER_SIZE)
@@ -37,8 +37,9 @@ class Peaks:
 
         The network gives a clear object 0.9 or 1.1, and clutter many peaks of 0.1, and these errors
         add up. The pull is smooth, so that a small change in the image stays a small change.
+        A peak of one half is more often clutter than an object, so doubt counts against it.
         """
-        masses = self.masses
+        masses = self.masses * self.masses.clip(0, 1) ** 0.1
         for _ in range(2):
             masses = masses - np.sin(math.tau * masses) / math.tau
         factors = (masses.clip(0) / np.maximum(self.masses, 1e-9)).astype(np.float32)

@@ -92,7 +92,9 @@ class Pipeline:
             if not 0 < len(_worth_running(step.plan, support)) <= windows_left:
                 break
             closer = self._look(photo, box, step.plan, support)
-            if step.searching and not zoom.found_by_search(closer.peaks, step.plan.zoom):
+            if step.searching and not zoom.found_by_search(
+                look.peaks, closer.peaks, step.plan.zoom
+            ):
                 break
             look, windows_left = closer, windows_left - closer.windows
         return look

@@ -12,6 +12,7 @@ from gcasun.network.presets import CELL_PX, WINDOW_PX
 
 _FEWEST_TO_JUDGE = 3
 _WINDOWS_ALONG_SHORT_SIDE = (2, 3, 5, 8, 12, 18)
+_HAZY, _CLEAR = 0.3, 0.6  # of `Peaks.clarity`
 _NEAR_CELLS = 13
 _LEAST_DENSITY = 0.01  # objects per cell; the peak of a 30 px object has ten times this
 
@@ -38,8 +39,8 @@ def next_step(peaks: Peaks, plan: Plan, width: int, height: int) -> Step | None:
     if unresolved(peaks):
         finest *= 2  # even without new detail, objects then fall into cells of their own
     elif peaks.total < _FEWEST_TO_JUDGE or peaks.object_px >= comfortable_px:
-        # Objects too small to be seen at all leave nothing, or a haze.
-        if plan.zoom > 1 or peaks.clarity > 0.3:
+        # Objects too small to be seen at all leave nothing, a haze, or doubtful clumps.
+        if plan.zoom > 1 or peaks.clarity > _CLEAR:
             return None
         gain, searching = 2, True
     steps = (filled_px(n, plan.preprocessing) / WINDOW_PX for n in _WINDOWS_ALONG_SHORT_SIDE)
@@ -49,10 +50,11 @@ def next_step(peaks: Peaks, plan: Plan, width: int, height: int) -> Step | None:
     return Step(Plan.of(width, height, zoom, plan.preprocessing), searching)
 
 
-def found_by_search(peaks: Peaks, zoom: float) -> bool:
-    """Whether a search shows clear objects, small enough for the first look to have missed."""
+def found_by_search(first: Peaks, peaks: Peaks, zoom: float) -> bool:
+    """Whether a search shows clearer objects, small enough for the first look to have missed."""
     small = peaks.total >= _FEWEST_TO_JUDGE and peaks.object_px / zoom < 8
-    return small and (peaks.clarity > 0.4 or peaks.object_px < 15)
+    clearer = peaks.clarity > max(0.4, first.clarity + 0.15)
+    return small and (clearer or (first.clarity <= _HAZY and peaks.object_px < 15))
 
 
 def support(cells: NDArray[np.float32], peaks: Peaks, closer: Plan) -> NDArray[np.float32] | None:

@@ -78,4 +78,4 @@ def test_peaks_are_drawn_towards_whole_objects():
     cells = np.zeros((20, 50), np.float32)
     cells[10, 5::10] = 0.15, 0.5, 0.85, 1.2, 2.8
     rounded = Peaks.of(cells).rounded(cells)
-    assert rounded[10, 5::10] == pytest.approx([0, 0.5, 1, 1, 3], abs=0.01)
+    assert rounded[10, 5::10] == pytest.approx([0, 0.37, 1, 1, 3], abs=0.01)
