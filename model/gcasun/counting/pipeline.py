@@ -71,10 +71,12 @@ class Pipeline:
     def count(self, photo: Photo, options: CountOptions) -> Result:
         box = _box(photo, options)
         look = self._look(photo, box, self.first_plan(photo, options))
+        cut_short = False
         if options.zoom == "auto":
             look = self._zoom_in(photo, box, look)
+            cut_short = zoom.cut_short(look.peaks, look.plan, *_size(box))
         warnings = [_FRAMES_NOT_COUNTED] * photo.skipped_frames
-        warnings += [_OBJECTS_TOO_SMALL] * zoom.unresolved(look.peaks)
+        warnings += [_OBJECTS_TOO_SMALL] * (cut_short or zoom.unresolved(look.peaks))
         cells, estimate = look.cells, look.estimate
         if self.preprocessing.round_peaks:
             cells = look.peaks.rounded(cells)

@@ -13,6 +13,7 @@ from gcasun.network.presets import CELL_PX, WINDOW_PX
 _FEWEST_TO_JUDGE = 3
 _WINDOWS_ALONG_SHORT_SIDE = (2, 3, 5, 8, 12, 18)
 _HAZY, _CLEAR = 0.3, 0.6  # of `Peaks.clarity`
+_COMFORTABLE_PX = 17
 _NEAR_CELLS = 13
 _LEAST_DENSITY = 0.01  # objects per cell; the peak of a 30 px object has ten times this
 
@@ -34,7 +35,7 @@ def next_step(peaks: Peaks, plan: Plan, width: int, height: int) -> Step | None:
     """The next zoom that fills its windows, if a closer look is called for and can show more."""
     finest = min(width, height) / WINDOW_PX
     # Most photos should cost one window. One that needs a second look is worth a thorough one.
-    comfortable_px = 17 if plan.zoom == 1 else 22
+    comfortable_px = _COMFORTABLE_PX if plan.zoom == 1 else 22
     gain, searching = 1.3, False
     if unresolved(peaks):
         finest *= 2  # even without new detail, objects then fall into cells of their own
@@ -48,6 +49,12 @@ def next_step(peaks: Peaks, plan: Plan, width: int, height: int) -> Step | None:
     if zoom < gain * plan.zoom:
         return None
     return Step(Plan.of(width, height, zoom, plan.preprocessing), searching)
+
+
+def cut_short(peaks: Peaks, plan: Plan, width: int, height: int) -> bool:
+    """Whether the last look saw small objects, and a closer one could have shown more."""
+    step = next_step(peaks, plan, width, height)
+    return step is not None and not step.searching and peaks.object_px < _COMFORTABLE_PX
 
 
 def found_by_search(first: Peaks, peaks: Peaks, zoom: float) -> bool:

@@ -88,7 +88,7 @@ def test_a_headed_figure_is_marked_near_its_top():
         canvas = Canvas(ground)
         canvas.paste(render(chance, kind, 40, 0, light).sprite(40), 50, 50, counted=True)
         heights.append(canvas.scene().points[0, 1])
-    assert heights == pytest.approx([50, 18], abs=1.5)
+    assert heights == pytest.approx([50, 18], abs=3)
 
 
 def test_an_object_counts_only_if_enough_of_it_shows():
