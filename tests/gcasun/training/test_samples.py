@@ -15,6 +15,7 @@ from gcasun.training.samples import Samples, TrainingData
 from gcasun.training.scene import Scene
 from gcasun.training.synthesis.canvas import Canvas
 from gcasun.training.synthesis.kinds import Kind
+from gcasun.training.synthesis.layouts import compartments
 from gcasun.training.synthesis.materials import Materials
 from gcasun.training.synthesis.sprites import Lighting, Sprite, render
 from gcasun.training.targets import target_density
@@ -89,6 +90,14 @@ def test_a_headed_figure_is_marked_near_its_top():
         canvas.paste(render(chance, kind, 40, 0, light).sprite(40), 50, 50, counted=True)
         heights.append(canvas.scene().points[0, 1])
     assert heights == pytest.approx([50, 18], abs=3)
+
+
+@given(st.integers(0, 999))
+def test_compartments_keep_their_objects_off_the_walls(seed):
+    layout = compartments(Chance(seed), np.float32([200, 150]), np.float32([6, 8]))
+    boxed = sum(len(layout.within(box).centres) for box in layout.shelves)
+    assert len(layout.centres) > len(layout.shelves)
+    assert boxed == (len(layout.centres) if layout.shelves else 0)
 
 
 def test_an_object_counts_only_if_enough_of_it_shows():

@@ -1,5 +1,7 @@
 """Everything in a scene that counts as nothing: ground, containers, boards, writing."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -22,18 +24,22 @@ def smooth(chance: Chance, materials: Materials, side_px: int) -> Array:
 
 
 def textured(chance: Chance, materials: Materials, side_px: int) -> Array:
-    picture = patch(chance, materials.textures, side_px, side_px, 0.35)
-    if chance.hit(0.3):  # from further off, and in harder light
-        half = patch(chance, materials.textures, side_px // 2, side_px // 2, 0.6)
-        mean = half[::4, ::4].mean((0, 1))
-        half = mean + (half - mean) * np.float32(
-            min(chance.uniform(1, 4), 0.16 / (half.std() + 0.01))
-        )
-        more = side_px - len(half)
-        picture = np.asarray(cv2.copyMakeBorder(half, 0, more, 0, more, cv2.BORDER_REFLECT))
+    if chance.hit(0.3):
+        picture = _from_afar(chance, materials, side_px)
+    else:
+        picture = patch(chance, materials.textures, side_px, side_px, 0.35)
     picture = recoloured(picture, chance.maybe(0.3, 0, 6.3), chance.uniform(0.5, 1.3))
     grain = chance.maybe(0.6, 0, 0.09) * chance.field(side_px, side_px, chance.randint(60, side_px))
     return picture * (chance.log_uniform(0.7, 1.6) + grain)[..., None]
+
+
+def _from_afar(chance: Chance, materials: Materials, side_px: int) -> Array:
+    """A texture at half its scale, and in harder light."""
+    half = patch(chance, materials.textures, side_px // 2, side_px // 2, 0.6)
+    mean, contrast = half[::4, ::4].mean((0, 1)), chance.uniform(1, 4)
+    half = mean + (half - mean) * np.float32(min(contrast, 0.16 / (half.std() + 0.01)))
+    more = side_px - len(half)
+    return np.asarray(cv2.copyMakeBorder(half, 0, more, 0, more, cv2.BORDER_REFLECT))
 
 
 def ruled(chance: Chance, materials: Materials, side_px: int) -> Array:
@@ -106,6 +112,34 @@ def built_up(chance: Chance, materials: Materials, side_px: int) -> Array:
     return np.asarray(cv2.GaussianBlur(picture, (0, 0), 0.6))
 
 
+def overgrown(chance: Chance, materials: Materials, side_px: int) -> Array:
+    """Tufts of blades that cross each other: grass, fronds, straw, twigs."""
+    under = chance.choice([textured, photographic, cluttered])(chance, materials, side_px)
+    picture = np.ascontiguousarray(under * chance.uniform(0.3, 1), np.float32)
+    colour = 0.6 * under.mean((0, 1)) + 0.4 * chance.colour()
+    length_px = chance.log_uniform(35, 140)  # shorter tufts would look like birds
+    along = np.linspace(0, 1, 7)
+    profile = np.sin(np.pi * along**0.7) * max(0.6, length_px * chance.log_uniform(0.01, 0.06))
+    for _ in range(round(chance.uniform(1.5, 4) * (side_px / length_px) ** 1.5)):
+        root = complex(*chance.arrays.uniform(0, side_px, 2))
+        heading, fan = chance.uniform(0, 6.3), chance.uniform(0.1, 0.9)
+        stem = complex(*chance.direction()) * length_px * chance.maybe(0.5, 0.3, 1.5)
+        for _ in range(chance.randint(6, 14)):
+            turn = np.exp(1j * (chance.gauss(heading, fan) + chance.gauss(0, 0.3) * along))
+            spine = (
+                root + stem * chance.random() + turn * along * length_px * chance.uniform(0.5, 1)
+            )
+            edge = np.concatenate(
+                [spine + 1j * turn * profile, (spine - 1j * turn * profile)[::-1]]
+            )
+            corners = (np.column_stack([edge.real, edge.imag]) * 16).astype(np.int32)
+            cv2.fillPoly(
+                picture, [corners], (colour * chance.log_uniform(0.3, 2)).tolist(), shift=4
+            )
+    light = np.exp(0.15 * chance.field(side_px, side_px, chance.randint(6, 30)))
+    return np.asarray(cv2.GaussianBlur(picture, (0, 0), 0.6) * light[..., None])
+
+
 def empty_ground(chance: Chance, materials: Materials, side_px: int) -> Array:
     """Ground that holds no object at all, which a photo cannot promise."""
     maker = chance.weighted({smooth: 2, textured: 6, ruled: 0.7, woven: 1, noisy: 1.3})
@@ -115,7 +149,8 @@ def empty_ground(chance: Chance, materials: Materials, side_px: int) -> Array:
 def ground(chance: Chance, materials: Materials, side_px: int, busy: float) -> Array:
     """What objects lie on. `busy` scales the odds of a ground with much detail of its own."""
     makers = {smooth: 4, ruled: 0.4, textured: 2.7 * min(3 * busy, 1)}
-    makers |= {photographic: 2 * busy, cluttered: 1.1 * busy, built_up: 0.9 * busy}
+    makers |= {photographic: 2 * busy, cluttered: 1.1 * busy, built_up: 1.1 * busy}
+    makers[overgrown] = 0.5 * busy
     picture = chance.weighted(makers)(chance, materials, side_px)
     if chance.hit(0.25):  # a horizon or a table's edge
         x, y = axes(side_px, side_px)
@@ -126,10 +161,11 @@ def ground(chance: Chance, materials: Materials, side_px: int, busy: float) -> A
     return picture
 
 
-def fill(picture: Array, outline: Array, paint: Array, shadow: float = 0.0) -> Array:
-    """Paint the inside of an outline, which is in pixels, and darken around it."""
+def fill(picture: Array, outlines: Sequence[Array], paint: Array, shadow: float = 0.0) -> Array:
+    """Paint the inside of outlines, which are in pixels, and darken around them."""
     ink = np.zeros(picture.shape[:2], np.uint8)
-    cv2.fillPoly(ink, [(outline * 16).astype(np.int32)], (255,), cv2.LINE_AA, shift=4)
+    for outline in outlines:
+        cv2.fillPoly(ink, [(outline * 16).astype(np.int32)], (255,), cv2.LINE_AA, shift=4)
     mask = ink.astype(np.float32) / np.float32(255)
     if shadow:
         picture = picture * (1 - shadow * cv2.blur(mask, (17, 17), anchor=(8, 13)))[..., None]
@@ -141,9 +177,9 @@ def with_container(chance: Chance, materials: Materials, picture: Array, outline
     side_px, centre = len(picture), outline.mean(0)
     paint = chance.choice([smooth, smooth, textured])(chance, materials, side_px)
     rim = centre + (outline - centre) * chance.uniform(1.06, 1.3)
-    picture = fill(picture, rim, paint, chance.uniform(0, 0.7))
+    picture = fill(picture, [rim], paint, chance.uniform(0, 0.7))
     inside = paint * chance.uniform(0.5, 0.95) if chance.hit(0.7) else chance.colour()
-    return fill(picture, outline, inside, chance.uniform(0, 0.4))
+    return fill(picture, [outline], inside, chance.uniform(0, 0.4))
 
 
 def scribble(chance: Chance, picture: Array) -> None:

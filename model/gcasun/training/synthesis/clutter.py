@@ -24,7 +24,7 @@ def with_patterns(chance: Chance, ground: Array, size_px: float) -> Array:
         base = area + (chance.colour() - area) * np.float32(chance.uniform(0, 0.8))
         outline = shapes.roughened(chance, shapes.superellipse(20)[6::12], chance.random() / 2)
         paint = patterned(chance, base, chance.log_uniform(2.8, coarsest_px))
-        area[:] = fill(area, ((outline + 1) / 2 * (width, height)).astype(np.float32), paint)
+        area[:] = fill(area, [((outline + 1) / 2 * (width, height)).astype(np.float32)], paint)
     return ground
 
 

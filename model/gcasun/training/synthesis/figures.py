@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from gcasun.training.chance import Array, Chance
 from gcasun.training.scene import to_bytes
 from gcasun.training.synthesis import shapes, surfaces
-from gcasun.training.synthesis.kinds import Kind, fitted_size, from_poses
+from gcasun.training.synthesis.kinds import Kind, ball, cutout, disc, fitted_size, from_poses
 from gcasun.training.synthesis.materials import Materials, patch, resized
 
 _Skeleton = Callable[[], list[Array]]
@@ -89,6 +89,26 @@ def glued(chance: Chance, materials: Materials) -> Kind:
     return from_poses(chance, [np.asarray(whole.crop(whole.getbbox()))], materials)
 
 
+def tethered(chance: Chance, materials: Materials) -> Kind:
+    """Two pieces, often alike, on the ends of a stem or wire: spectacles, keys, earphones."""
+    ends = [chance.choice([ball, disc, cutout])(chance, materials) for _ in range(2)]
+    sizes = [fitted_size(chance.log_uniform(20, 60) ** 2, end.aspect) for end in ends]
+    pieces = [to_bytes(end.draw(*size)) for end, size in zip(ends, sizes, strict=True)]
+    if chance.hit(0.5):
+        pieces[1] = pieces[0][:, ::-1]
+    gap, sag = chance.log_uniform(3, 50), chance.maybe(0.6, 0, 50)
+    half = (gap + (pieces[0].shape[1] + pieces[1].shape[1]) / 2) / 2
+    wire = [
+        (200 + half * math.cos(a), 200 + sag * math.sin(a)) for a in np.linspace(0, math.pi, 12)
+    ]
+    colour = to_bytes(chance.colour()) if chance.hit(0.5) else np.median(pieces[0], (0, 1))[:3]
+    whole = Image.new("RGBA", (400, 400))
+    ImageDraw.Draw(whole).line(wire, tuple(map(int, colour)), chance.randint(4, 9), "curve")
+    for piece, (x, y) in zip(map(Image.fromarray, pieces), (wire[0], wire[-1]), strict=True):
+        whole.alpha_composite(piece, (int(x - piece.width / 2), int(y - piece.height / 2)))
+    return from_poses(chance, [np.asarray(whole.crop(whole.getbbox()))], materials)
+
+
 def winged(chance: Chance, materials: Materials) -> Kind:
     """A spine with pairs of limbs, from above: insects, birds, aircraft, clips, anchors."""
     girth, flex = chance.log_uniform(0.06, 0.3), chance.maybe(0.5, 0.05, 0.4)
@@ -152,8 +172,11 @@ def _limb(root: complex, angle: float, bend: float, length: float, radius: float
 
 
 def _limbed(chance: Chance, materials: Materials, skeleton: _Skeleton) -> Kind:
-    coats = {surfaces.plain: 3.0, surfaces.grained: 2, surfaces.swirled: 1, surfaces.neutral: 3}
-    coat = chance.weighted(coats)(chance, materials)
+    coat = surfaces.one_of(
+        chance,
+        materials,
+        {surfaces.plain: 3, surfaces.grained: 2, surfaces.swirled: 1, surfaces.neutral: 3},
+    )
     marking, marked = surfaces.random_palette(chance), chance.choice([None, None, -1, -2])
 
     def draw(width: int, height: int) -> Array:

@@ -10,7 +10,7 @@ import numpy as np
 from gcasun.training.chance import Array, Chance
 from gcasun.training.synthesis import shapes, surfaces
 from gcasun.training.synthesis.materials import Materials, Picture, resized
-from gcasun.training.synthesis.surfaces import Surface, recoloured
+from gcasun.training.synthesis.surfaces import Surface, bent, recoloured
 
 
 @dataclass(frozen=True)
@@ -46,26 +46,20 @@ def _painted(
     return draw
 
 
-def _surface(
-    chance: Chance,
-    materials: Materials,
-    weights: dict[Callable[[Chance, Materials], Surface], float],
-) -> Surface:
-    return chance.weighted(weights)(chance, materials)
-
-
 def from_poses(chance: Chance, poses: list[Picture], materials: Materials) -> Kind:
     """Cut-outs, in one new colour or many, and perhaps with grain that drawings lack."""
     hue, hue_scatter = chance.maybe(0.5, 0, math.tau), chance.weighted({0.03: 5, 0.2: 2, 3: 2})
     saturation, grain = chance.uniform(0.35, 1.15), chance.maybe(0.5, 0.03, 0.14)
-    mirrored, supple = chance.maybe(0.4, 0.5, 0.5), chance.maybe(0.3, 0.02, 0.09)
+    either_way, supple = chance.hit(0.4), chance.maybe(0.3, 0.02, 0.09)
 
     def draw(width: int, height: int) -> Array:
         picture = resized(chance.choice(poses), width, height)
-        if chance.hit(mirrored):
+        if either_way and chance.hit(0.5):
             picture = picture[:, ::-1].copy()
         if supple:
-            picture = _bent(chance, picture, supple)
+            picture = np.pad(picture, ((1, 1), (1, 1), (0, 0)))  # or the edges would be smeared
+            picture = bent(chance, picture, 3, (supple * width, supple * height), cv2.INTER_LINEAR)
+            picture = picture[1:-1, 1:-1]
         colour = recoloured(picture[..., :3], chance.gauss(hue, hue_scatter), saturation)
         picture[..., :3] = colour * (1 + grain * chance.field(height, width, 10))[..., None]
         return picture
@@ -73,17 +67,6 @@ def from_poses(chance: Chance, poses: list[Picture], materials: Materials) -> Ki
     rows, columns = poses[0].shape[:2]
     aspect = np.clip(columns / rows * chance.log_uniform(0.8, 1.25), 0.15, 6)
     return Kind(draw, float(aspect), chance.maybe(0.5, 0.1, 0.7))
-
-
-def _bent(chance: Chance, picture: Array, amount: float) -> Array:
-    """The picture in another pose. `amount` is how far its parts move, as a share of its size."""
-    height, width = picture.shape[:2]
-    y, x = np.indices((height, width), np.float32)
-    x, y = (
-        along + np.float32(amount * side) * chance.field(height, width, 3)
-        for along, side in ((x, width), (y, height))
-    )
-    return np.asarray(cv2.remap(picture, x, y, cv2.INTER_LINEAR))
 
 
 def cutout(chance: Chance, materials: Materials) -> Kind:
@@ -126,7 +109,7 @@ def family(chance: Chance, materials: Materials) -> Kind:
 
 def ball(chance: Chance, materials: Materials) -> Kind:
     """Balls, eggs, beans and pebbles."""
-    surface = _surface(
+    surface = surfaces.one_of(
         chance,
         materials,
         {
@@ -145,7 +128,7 @@ def ball(chance: Chance, materials: Materials) -> Kind:
 
 def disc(chance: Chance, materials: Materials) -> Kind:
     """Flat things of any outline, some with a hole."""
-    surface = _surface(
+    surface = surfaces.one_of(
         chance,
         materials,
         {
@@ -168,7 +151,7 @@ def disc(chance: Chance, materials: Materials) -> Kind:
 
 def rod_end(chance: Chance, materials: Materials) -> Kind:
     """Long things seen end-on: the face is what counts."""
-    surface = _surface(
+    surface = surfaces.one_of(
         chance, materials, {surfaces.plain: 3, surfaces.grained: 2, surfaces.ringed: 5}
     )
     outline = shapes.superellipse(chance.choice([2, 2, 2, 2, 3, 8]))
@@ -179,7 +162,7 @@ def rod_end(chance: Chance, materials: Materials) -> Kind:
 
 def stick(chance: Chance, materials: Materials) -> Kind:
     """Long things seen from the side."""
-    surface = _surface(
+    surface = surfaces.one_of(
         chance, materials, {surfaces.banded: 7, surfaces.plain: 2, surfaces.grained: 1}
     )
     outline = shapes.superellipse(chance.uniform(2.5, 9))
@@ -191,7 +174,7 @@ def stick(chance: Chance, materials: Materials) -> Kind:
 
 def box(chance: Chance, materials: Materials) -> Kind:
     """Cards, packs, bricks and cartons."""
-    surface = _surface(
+    surface = surfaces.one_of(
         chance,
         materials,
         {

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 
 from gcasun.training.chance import Array, Chance
 from gcasun.training.scene import project
+from gcasun.training.synthesis import shapes
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Layout:
     layers: Array
     """(n,): 0 on top, and negative beneath."""
     shelves: list[Array] = field(default_factory=list)
-    """Outlines of the boards or strips that rows stand on."""
+    """Outlines of the boards, strips or boxes that objects are on."""
 
     def only(self, kept: NDArray[np.bool_]) -> "Layout":
         return Layout(self.centres[kept], self.scales[kept], self.layers[kept], self.shelves)
@@ -65,7 +66,7 @@ def _spread(centres: Array, radii: Array, rounds: int) -> Array:
     return centres
 
 
-def _settled(chance: Chance, layout: Layout, footprint: Array, spacing: float) -> Layout:
+def _settled(layout: Layout, footprint: Array, spacing: float) -> Layout:
     radii = layout.scales * np.float32(spacing / 2)
     centres = _spread(layout.centres / footprint, radii, 15) * footprint
     return Layout(centres, layout.scales, layout.layers)
@@ -81,9 +82,9 @@ def scatter(chance: Chance, extent: Array, footprint: Array) -> Layout:
     room = float(np.prod(extent / footprint))
     count = min(max(room * chance.log_uniform(0.08, 0.6), 6), chance.log_uniform(10, 500))
     layout = _strewn(
-        chance, extent, count, chance.weighted({0.03: 3, 0.1: 3, 0.25: 2, 0.4: 0.8, 0.6: 0.6})
+        chance, extent, count, chance.weighted({0.03: 3, 0.1: 3, 0.25: 2, 0.4: 1.3, 0.6: 1.5})
     )
-    return _settled(chance, layout, footprint, chance.uniform(0.75, 1.35))
+    return _settled(layout, footprint, chance.uniform(0.75, 1.35))
 
 
 def flock(chance: Chance, extent: Array, footprint: Array) -> Layout:
@@ -97,8 +98,8 @@ def flock(chance: Chance, extent: Array, footprint: Array) -> Layout:
         spread = 0.27 * math.sqrt(count) * np.array([drawn_out, 1 / drawn_out])
         offsets = chance.arrays.normal(0, spread, (count, 2)) @ [along, along[::-1] * (-1, 1)]
         parts.append(offsets * footprint + chance.arrays.uniform(-0.35, 0.35, 2) * extent)
-    layout = _flat(chance, np.concatenate(parts), chance.uniform(0.02, 0.18))
-    return _settled(chance, layout, footprint, chance.uniform(0.7, 1.1))
+    layout = _flat(chance, np.concatenate(parts), chance.log_uniform(0.03, 0.45))
+    return _settled(layout, footprint, chance.uniform(0.6, 1.1))
 
 
 def packed(chance: Chance, extent: Array, footprint: Array) -> Layout:
@@ -109,7 +110,7 @@ def packed(chance: Chance, extent: Array, footprint: Array) -> Layout:
     )
     room = float(np.prod(extent / footprint)) / spacing**2 / math.exp(2 * size_scatter**2)
     layout = _strewn(chance, extent, room * chance.uniform(0.9, 1.15), size_scatter)
-    return _settled(chance, layout, footprint, spacing)
+    return _settled(layout, footprint, spacing)
 
 
 def pile(chance: Chance, extent: Array, footprint: Array) -> Layout:
@@ -117,7 +118,7 @@ def pile(chance: Chance, extent: Array, footprint: Array) -> Layout:
     room, size_scatter = float(np.prod(extent / footprint)), chance.uniform(0.03, 0.14)
     covers = [chance.uniform(0.1, 0.75), chance.uniform(0.6, 1), 0.9][: chance.choice([2, 2, 3])]
     layers = [
-        _settled(chance, _strewn(chance, extent, room * cover, size_scatter), footprint, 0.92)
+        _settled(_strewn(chance, extent, room * cover, size_scatter), footprint, 0.92)
         for cover in covers
     ]
     return Layout(
@@ -174,12 +175,35 @@ def rows(chance: Chance, extent: Array, footprint: Array) -> Layout:
     return Layout(placed[:, :2], placed[:, 2], layers, shelves if chance.hit(0.75) else [])
 
 
+def compartments(chance: Chance, extent: Array, footprint: Array) -> Layout:
+    """Groups in boxes or dishes, each filled differently. The objects count, and not the groups."""
+    cell = footprint.mean() * chance.log_uniform(4.5, 11) * chance.arrays.uniform(0.8, 1.25, 2)
+    cells = np.maximum(extent // cell, 2)
+    layout = chance.weighted({packed: 5, grid: 1.2})(
+        chance, (cells * cell).astype(np.float32), footprint
+    )
+    layout = layout.only((np.abs(layout.centres) < cells * cell / 2).all(1))
+    place, within = np.divmod(layout.centres / cell + cells / 2, 1)
+    x, y = (2 * within - 1).T
+    exponent, wall = chance.choice([2, 30, 30, 30]), chance.uniform(0.04, 0.2)
+    room = np.maximum(1 - wall - 0.6 * footprint / cell, 0.5)
+    inside = np.abs(x / room[0]) ** exponent + np.abs(y / room[1]) ** exponent < 1
+    levels = chance.arrays.uniform(-1.3, chance.uniform(-0.4, 0.7), cells.astype(int))
+    inside &= y > levels[tuple(place.clip(0, cells - 1).astype(int).T)]
+    outline = shapes.superellipse(exponent) * (1 - wall) / 2
+    boxes = [
+        ((outline + index - (cells - 1) / 2) * cell).astype(np.float32)
+        for index in np.ndindex(levels.shape)
+    ]
+    return replace(layout.only(inside), shelves=boxes if chance.hit(0.85) else [])
+
+
 def throng(chance: Chance, extent: Array, footprint: Array) -> Layout:
     """Standing figures, the near ones larger and hiding much of the far ones."""
     band = np.array([extent[0], chance.uniform(0.1, 1) * extent[1]], np.float32)
     needed = footprint * np.array([0.7, 0.3], np.float32)
     count = np.prod(band / needed) * chance.log_uniform(0.15, 0.9)
-    tops = _settled(chance, _strewn(chance, band, np.clip(count, 4, 250), 0.08), needed, 0.9)
+    tops = _settled(_strewn(chance, band, np.clip(count, 4, 250), 0.08), needed, 0.9)
     scales = tops.scales * np.exp(chance.maybe(0.8, 0.2, 1.2) * tops.centres[:, 1] / band[1])
     centres = tops.centres + np.outer(scales - 1, (0, footprint[1] / 2))
     return Layout(centres.astype(np.float32), scales.clip(0.4, 2.2), tops.layers)
@@ -188,4 +212,4 @@ def throng(chance: Chance, extent: Array, footprint: Array) -> Layout:
 def few(chance: Chance, extent: Array, footprint: Array) -> Layout:
     """One to six objects, mostly apart."""
     layout = _strewn(chance, np.maximum(extent - footprint, 1), chance.randint(1, 6), 0.06)
-    return _settled(chance, layout, footprint, chance.uniform(1, 1.7))
+    return _settled(layout, footprint, chance.uniform(1, 1.7))

@@ -20,9 +20,8 @@ from gcasun.training.synthesis.tessellation import tessellation
 
 _EMPTY_SHARE = 0.04
 _TESSELLATED_SHARE = 0.025
-_MOST_PLACES = 900  # in one layer of a 256 px scene
+_MOST_PLACES = 1300  # in one layer of a 256 px scene
 _SIZE_STEP = 1.07  # sizes are rounded to powers of this, so that sprites can be reused
-_LOOSE = (layouts.scatter, layouts.flock)
 
 
 @dataclass(frozen=True)
@@ -60,16 +59,15 @@ def synthesise(chance: Chance, materials: Materials, side_px: int) -> Scene:
     repeats = int((outside_px < 0).sum())
 
     ground = _ground(chance, materials, style, subject, region, view, side_px)
-    board = chance.colour()
-    for shelf in layout.shelves:
-        ground = backdrops.fill(ground, shelf, board)
+    if layout.shelves:
+        ground = backdrops.fill(ground, layout.shelves, chance.colour(), chance.maybe(0.4, 0, 0.6))
     if repeats >= 3 and chance.hit(0.25):
         backdrops.scribble(chance, ground)
     canvas, light = Canvas(ground), Lighting.random(chance, ground, faint=subject.faint)
     if repeats >= 3 and chance.hit(0.35 if repeats > 6 else 0.2):
         for _ in range(3 if repeats >= 10 and chance.hit(0.25) else 1):
             clutter.add_one_offs(chance, materials, canvas, light, subject.size_px)
-    if repeats >= 4 and subject.size_px > 11 and not subject.faint and chance.hit(0.25):
+    if repeats >= 4 and subject.size_px > 11 and not subject.faint and chance.hit(0.17):
         clutter.add_litter(chance, materials, canvas, light, subject.size_px, repeats)
     _add_objects(chance, canvas, light, subject, layout.only(outside_px < subject.size_px))
     if repeats >= 12 and chance.hit(0.08):
@@ -78,32 +76,30 @@ def synthesise(chance: Chance, materials: Materials, side_px: int) -> Scene:
 
 
 def _subject(chance: Chance, materials: Materials, style: Style, side_px: int) -> _Subject:
-    loose = style.layout in _LOOSE
-    size_px = style.median_size_px * math.exp(
-        chance.gauss(0, 0.78 if loose or style.layout is layouts.throng else 0.54)
-    )
-    largest_px = side_px / (2 if style.layout in (layouts.few, layouts.throng) else 2.8)
+    size_px = style.median_size_px * math.exp(chance.gauss(0, style.size_scatter))
     kind = chance.weighted(style.kinds)(chance, materials)
     # A few pixels can show a speck, but not a figure.
-    smallest_px = 16 if kind.headed else (3 if loose else 7) * max(1, 0.25 / kind.aspect) ** 0.5
+    smallest_px = (
+        16 if kind.headed else (3 if style.loose else 5.5) * max(1, 0.25 / kind.aspect) ** 0.5
+    )
     return _Subject(
         kind,
-        float(np.clip(size_px, smallest_px, largest_px)),
+        float(np.clip(size_px, smallest_px, style.largest * side_px)),
         upright=kind.headed or chance.hit(style.upright),
-        faint=loose and chance.hit(0.1),
+        faint=style.loose and chance.hit(0.1),
     )
 
 
 def _region(chance: Chance, style: Style, size_px: float, side_px: int) -> Array:
     """The outline, about the origin, of the area that objects take up."""
-    if style.layout is layouts.few:
+    if style.fills_frame:
         return shapes.superellipse(30) * np.float32(0.52 * side_px)
     whole = chance.hit(0.35)
     extent = side_px * (np.full(2, 1.25) if whole else chance.arrays.uniform(0.45, 1.2, 2))
     if chance.hit(0.08):
         extent *= 0.5
     extent = np.maximum(extent, 3.2 * size_px)
-    if style.layout not in _LOOSE:
+    if not style.loose:
         extent = np.minimum(extent, size_px * math.sqrt(_MOST_PLACES) * side_px / 256)
     outline = shapes.superellipse(30 if whole or style.ordered else chance.choice([2, 2, 2, 4, 30]))
     if not (whole or style.ordered) and chance.hit(0.4):
@@ -115,7 +111,7 @@ def _view(chance: Chance, style: Style, region: Array, side_px: int) -> NDArray[
     """From the layout's plane to the picture: a shift, and often a look from an angle."""
     view = np.eye(3)
     slack = np.maximum(side_px - np.ptp(region, axis=0), 0.1 * side_px) / 2
-    if style.layout not in (layouts.few, layouts.throng) and chance.hit(0.4):
+    if chance.hit(style.tilted):
         away = np.array([chance.gauss(0, 0.3), -1]) if chance.hit(0.65) else chance.direction()
         view[2, :2] = away * chance.uniform(0.1, 0.65) / max(side_px, float(np.ptp(region)))
         if style.layout is not layouts.rows:
@@ -141,21 +137,16 @@ def _ground(
     calm = subject.size_px < 6 or subject.faint
     busy = 0.12 if calm else style.busy
     ground = backdrops.ground(chance, materials, side_px, busy)
-    if not calm and style.layout is not layouts.few and chance.hit(0.06 + 0.09 * busy):
+    if not calm and chance.hit(style.patterned):
         ground = clutter.with_patterns(chance, ground, subject.size_px)
     extent = np.ptp(region, axis=0)
     margin = subject.footprint / extent
-    contained = chance.hit(0.25 if style.layout in _LOOSE else 0.45)
-    if (
-        contained
-        and style.layout not in (layouts.few, layouts.throng)
-        and extent.min() < 1.1 * side_px
-    ):
+    if chance.hit(style.contained) and extent.min() < 1.1 * side_px:
         roomy = project(region * (1 + margin), view)[0]
         ground = backdrops.with_container(chance, materials, ground, roomy)
-    if style.layout in (layouts.pile, layouts.packed) and chance.hit(0.6):
+    if chance.hit(style.dark_beneath):
         snug = project(region * np.maximum(1 - 0.7 * margin, 0.1), view)[0]
-        ground = backdrops.fill(ground, snug, chance.colour() * chance.uniform(0.05, 0.35))
+        ground = backdrops.fill(ground, [snug], chance.colour() * chance.uniform(0.05, 0.35))
     return ground
 
 
@@ -168,7 +159,8 @@ def _add_objects(
         chance.gauss(0, wobble) if subject.upright else chance.uniform(0, 360)
         for _ in range(min(len(layout.scales), 7 if kind.length > 1 else 14))
     ]
-    looks = [sprites.render(chance, kind, subject.size_px, angle, light) for angle in angles]
+    largest_px = subject.size_px * float(layout.scales.max(initial=1)) ** 0.7
+    looks = [sprites.render(chance, kind, largest_px, angle, light) for angle in angles]
 
     @cache
     def sprite(look: int, size_step: int) -> Sprite:

@@ -37,6 +37,20 @@ def recoloured(picture: Array, hue_turn: float, saturation: float = 1.0) -> Arra
     return np.asarray(cv2.transform(picture, grey + saturation * turn), np.float32)
 
 
+def bent(
+    chance: Chance, picture: Array, cells: int, reach_px: tuple[float, float], interpolation: int
+) -> Array:
+    """The picture warped by `cells` bumps to a side, which move it by `reach_px` in x and y."""
+    height, width = picture.shape[:2]
+    x, y = (
+        along + np.float32(reach) * chance.field(height, width, cells)
+        for along, reach in zip(
+            np.indices((height, width), np.float32)[::-1], reach_px, strict=True
+        )
+    )
+    return np.asarray(cv2.remap(picture, x, y, interpolation, borderMode=cv2.BORDER_REPLICATE))
+
+
 def axes(width: int, height: int) -> tuple[Array, Array]:
     """x as a row and y as a column, each from -1 to 1."""
     x, y = (np.linspace(-1, 1, n, dtype=np.float32) for n in (width, height))
@@ -55,6 +69,12 @@ def write(chance: Chance, picture: Array, x: float, y: float, px: float, colour:
     cv2.putText(ink, text, (int(x), int(y)), chance.randrange(8), px / 22, (255,), 1 + int(px > 14))
     rows = slice(max(0, int(y - 2 * px)), max(0, int(y + px)))
     picture[rows] = blend(picture[rows], colour, ink[rows].astype(np.float32) / np.float32(255))
+
+
+def one_of(
+    chance: Chance, materials: Materials, odds: dict[Callable[[Chance, Materials], Surface], float]
+) -> Surface:
+    return chance.weighted(odds)(chance, materials)
 
 
 def plain(chance: Chance, materials: Materials) -> Surface:

@@ -7,24 +7,22 @@ from gcasun.training.chance import Chance
 from gcasun.training.scene import Scene, to_bytes
 from gcasun.training.synthesis import backdrops, layouts
 from gcasun.training.synthesis.materials import Materials
-from gcasun.training.synthesis.surfaces import blend, random_palette
+from gcasun.training.synthesis.surfaces import bent, blend, random_palette
 
 
 def tessellation(chance: Chance, materials: Materials, side_px: int) -> Scene:
-    size_px = chance.log_uniform(13, 48)
+    size_px = chance.log_uniform(10, 48)
     extent = np.full(2, 1.1 * side_px, np.float32)
     layout = layouts.packed(chance, extent, np.full(2, size_px, np.float32))
     scales = layout.scales ** chance.uniform(1, 1.8)
     clear = np.ones((side_px, side_px), np.uint8)
     for centre, scale in zip(layout.centres + side_px / 2, scales, strict=True):
         cv2.circle(clear, centre.astype(int).tolist(), int(0.22 * size_px * scale), (0,), -1)
+    wedged = round(chance.maybe(0.5, 0, 0.8) * len(scales))  # small cells between the others
+    clear[tuple(chance.arrays.integers(0, side_px, (2, wedged)))] = 0
     nearest = cv2.distanceTransformWithLabels(clear, cv2.DIST_L2, 5)[1].astype(np.float32)
-    wobble = np.float32(chance.uniform(0, 0.1) * size_px)
-    y, x = (
-        along + wobble * chance.field(side_px, side_px, round(side_px / size_px))
-        for along in np.indices(clear.shape, np.float32)
-    )
-    owners = cv2.remap(nearest, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+    wobble_px = chance.uniform(0, 0.1) * size_px
+    owners = bent(chance, nearest, round(side_px / size_px), (wobble_px,) * 2, cv2.INTER_NEAREST)
     edges = cv2.morphologyEx(owners, cv2.MORPH_GRADIENT, np.ones((2, 2))) > 0
     # Blurred walls pool where they meet, which rounds the cells' corners.
     wall_px = chance.log_uniform(0.6, 0.6 + size_px / 12)
@@ -47,4 +45,6 @@ def tessellation(chance: Chance, materials: Materials, side_px: int) -> Scene:
         cover = np.asarray(cv2.blur(gone[numbers].astype(np.float32), (3, 3)), np.float32)
         picture = blend(picture, filling, cover)
         areas[gone] = 0
-    return Scene.of_owners(to_bytes(picture), numbers, np.flatnonzero(areas > 0.06 * size_px**2))
+    return Scene.of_owners(
+        to_bytes(picture), numbers, np.flatnonzero(areas > 0.04 * size_px**2 + 8)
+    )
