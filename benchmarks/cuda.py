@@ -20,6 +20,7 @@ from gcasun import Counter
 from gcasun.checkpoints.format import load_checkpoint
 from gcasun.engines.devices import resolve_device
 from gcasun.engines.torch_engine import TorchEngine
+from gcasun.training.evaluation import Scores, predict
 from gcasun.training.labels.readers import read_labels
 
 Rows = Iterator[tuple[str, str, str]]
@@ -44,7 +45,7 @@ def tiny(asked: argparse.Namespace) -> Rows:
     moved = np.median(np.abs(counts - exact) / np.maximum(exact, 1))
     yield f"{half.engine.precision} from float32, {len(photos)} photos", f"{moved:.2%}", "0.5 %"
     if labelled:
-        mae = np.abs(counts - [one.count for one in labelled]).mean()
+        mae = Scores.of(predict(half.pipeline, labelled)).mae
         yield f"MAE on {asked.photos.name}", f"{mae:.1f}", "10 on fsc147-val"
 
 

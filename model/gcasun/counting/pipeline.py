@@ -73,8 +73,7 @@ class Pipeline:
         look = self._look(photo, box, self.first_plan(photo, options))
         cut_short = False
         if options.zoom == "auto":
-            look = self._zoom_in(photo, box, look)
-            cut_short = zoom.cut_short(look.peaks, look.plan, *_size(box))
+            look, cut_short = self._zoom_in(photo, box, look)
         warnings = [_FRAMES_NOT_COUNTED] * photo.skipped_frames
         warnings += [_OBJECTS_TOO_SMALL] * (cut_short or zoom.unresolved(look.peaks))
         cells, estimate = look.cells, look.estimate
@@ -87,19 +86,20 @@ class Pipeline:
             estimate, look.plan.zoom, tuple(warnings), self.model_id, photo, options, density
         )
 
-    def _zoom_in(self, photo: Photo, box: Box, look: _Look) -> _Look:
+    def _zoom_in(self, photo: Photo, box: Box, look: _Look) -> tuple[_Look, bool]:
+        """The last look, and whether a closer one that small objects call for was not taken."""
         windows_left = self.max_windows - look.windows
         while step := zoom.next_step(look.peaks, look.plan, *_size(box)):
             support = None if step.searching else zoom.support(look.cells, look.peaks, step.plan)
             if not 0 < len(_worth_running(step.plan, support)) <= windows_left:
-                break
+                return look, not step.searching and zoom.small(look.peaks)
             closer = self._look(photo, box, step.plan, support)
             if step.searching and not zoom.found_by_search(
                 look.peaks, closer.peaks, step.plan.zoom
             ):
                 break
             look, windows_left = closer, windows_left - closer.windows
-        return look
+        return look, False
 
     def _look(
         self, photo: Photo, box: Box, plan: Plan, support: NDArray[np.float32] | None = None

@@ -25,6 +25,11 @@ class Step:
     """Whether it looks for objects that the last look did not see."""
 
 
+def small(peaks: Peaks) -> bool:
+    """Whether objects would be counted better from closer."""
+    return peaks.object_px < _COMFORTABLE_PX
+
+
 def unresolved(peaks: Peaks) -> bool:
     """Whether objects are so small, or so run together, that the count suffers."""
     merged = peaks.typical_mass > 1.5 and peaks.object_px < 40
@@ -49,12 +54,6 @@ def next_step(peaks: Peaks, plan: Plan, width: int, height: int) -> Step | None:
     if zoom < gain * plan.zoom:
         return None
     return Step(Plan.of(width, height, zoom, plan.preprocessing), searching)
-
-
-def cut_short(peaks: Peaks, plan: Plan, width: int, height: int) -> bool:
-    """Whether the last look saw small objects, and a closer one could have shown more."""
-    step = next_step(peaks, plan, width, height)
-    return step is not None and not step.searching and peaks.object_px < _COMFORTABLE_PX
 
 
 def found_by_search(first: Peaks, peaks: Peaks, zoom: float) -> bool:
