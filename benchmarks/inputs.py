@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pillow_heif
 import torch
 from PIL import Image
 from skimage import data
@@ -51,8 +52,6 @@ def coins_on_cloth(
 def encode(picture: Image.Image, file_format: str) -> bytes:
     file = io.BytesIO()
     if file_format == "heif":
-        import pillow_heif  # noqa: PLC0415 - only this input needs the encoder
-
         pillow_heif.from_pillow(picture).save(
             file, quality=45, tile_size=512, enc_params={"preset": "ultrafast"}
         )

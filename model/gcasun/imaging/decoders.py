@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import imagecodecs
 import numpy as np
-import pi_heif
+import pillow_heif
 import tifffile
 from PIL import ExifTags, Image, UnidentifiedImageError
 
@@ -27,7 +27,7 @@ _LOOK_ALIKES = {b"%PDF": "a PDF", b"<svg": "an SVG drawing", b"<html": "a web pa
 _PEAK_BYTES = {"JPEG": 8, "MPO": 8, "WEBP": 20, "AVIF": 16, "HEIF": 16}
 _PEAK_BYTES_OTHERWISE = 12
 
-pi_heif.register_heif_opener()
+pillow_heif.register_heif_opener()
 
 
 @dataclass(frozen=True)
