@@ -34,7 +34,9 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     """Whether the hardware multiplies bfloat16 itself. Emulated, it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device) >= (8, 0)
-    return bool(torch.cpu._is_avx512_bf16_supported())
+    # oneDNN's answer heeds ONEDNN_MAX_CPU_ISA, but is also yes where it would only emulate.
+    native = torch.cpu._is_avx512_bf16_supported()
+    return bool(native and torch.ops.mkldnn._is_mkldnn_bf16_supported())
 
 
 def usable_cores() -> int:

@@ -7,10 +7,11 @@ from collections import defaultdict
 import timm
 import torch
 from timm.layers.pos_embed_rel import resize_rel_pos_bias_table
-from torch.optim import AdamW, Muon, Optimizer
+from torch.optim import AdamW, Optimizer
 
 from gcasun.network.presets import NetworkConfig
 from gcasun.network.unet import GCASUN
+from gcasun.training.muon import Muon
 from gcasun.training.recipe import Optimiser
 
 
@@ -62,9 +63,7 @@ def build_optimisers(network: GCASUN, settings: Optimiser) -> list[Optimizer]:
     optimisers: list[Optimizer] = [AdamW(adamw_groups, betas=(0.9, 0.95), fused=True)]
     if orthogonalised:
         group = {"params": orthogonalised, "peak_rate": settings.rate}
-        optimisers.append(
-            Muon([group], weight_decay=settings.weight_decay, adjust_lr_fn="match_rms_adamw")
-        )
+        optimisers.append(Muon([group], settings.weight_decay))
     return optimisers
 
 
