@@ -20,8 +20,8 @@ from gcasun import Counter
 from gcasun.checkpoints.format import load_checkpoint
 from gcasun.engines.devices import resolve_device
 from gcasun.engines.torch_engine import TorchEngine
-from gcasun.training.evaluation import Scores, predict
-from gcasun.training.labels.readers import read_labels
+from gcasun.evaluation.scores import Scores, predict
+from gcasun.labels.readers import read_labels
 
 Rows = Iterator[tuple[str, str, str]]
 """What was measured, the figure, and the goal on an H100."""

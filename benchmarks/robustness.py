@@ -15,9 +15,9 @@ from PIL import Image, ImageOps
 
 from benchmarks.scenes import empty_picture, montage, scattered
 from gcasun import Counter
-from gcasun.training.chance import Chance
-from gcasun.training.labels.readers import read_labels
-from gcasun.training.synthesis.materials import Materials
+from gcasun.labels.readers import read_labels
+from gcasun.synthesis.chance import Chance
+from gcasun.synthesis.materials import Materials
 
 
 class Checks:

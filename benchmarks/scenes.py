@@ -3,8 +3,8 @@
 import numpy as np
 from PIL import Image
 
-from gcasun.training.chance import Chance
-from gcasun.training.synthesis.materials import Materials
+from gcasun.synthesis.chance import Chance
+from gcasun.synthesis.materials import Materials
 
 
 def empty_picture(chance: Chance, materials: Materials, kind: str) -> Image.Image:

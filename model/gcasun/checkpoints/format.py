@@ -14,7 +14,7 @@ import torch
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from torch import Tensor
 
-from gcasun.checkpoints.atomic import write_atomically
+from gcasun.atomic import write_atomically
 from gcasun.errors import CheckpointError
 from gcasun.network.presets import WINDOW_PX, NetworkConfig
 

@@ -11,10 +11,10 @@ from rich.table import Table
 from gcasun import Counter, DataError
 from gcasun.cli.shared import Device, Labels, Weights, messages, printable
 from gcasun.engines.devices import Precision
-from gcasun.training.evaluation import Evaluation, predict, summarise
-from gcasun.training.html_report import write_report
-from gcasun.training.labels.labelled import Labelled
-from gcasun.training.labels.readers import LabelSet, read_labels
+from gcasun.evaluation.html_report import write_report
+from gcasun.evaluation.scores import Evaluation, predict, summarise
+from gcasun.labels.labelled import Labelled
+from gcasun.labels.readers import LabelSet, read_labels
 
 
 def evaluate(

@@ -13,8 +13,8 @@ from gcasun.checkpoints.locate import locate_weights
 from gcasun.cli.evaluate import read_and_tell, read_validation
 from gcasun.cli.shared import Device, Labels, Overwrite, Weights, check_free, messages
 from gcasun.engines.devices import resolve_device
+from gcasun.evaluation.scores import Scores, predict
 from gcasun.network.presets import Gates
-from gcasun.training.evaluation import Scores, predict
 from gcasun.training.recipe import load_recipe
 
 _INTERRUPTED = 130

@@ -8,7 +8,7 @@ import numpy as np
 import onnxruntime
 import torch
 
-from gcasun.checkpoints.atomic import write_atomically
+from gcasun.atomic import write_atomically
 from gcasun.checkpoints.format import Checkpoint
 from gcasun.engines.engine import OnBytes
 from gcasun.errors import InferenceError

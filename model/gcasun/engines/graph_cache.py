@@ -5,7 +5,7 @@ from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 
-from gcasun.checkpoints.atomic import write_atomically
+from gcasun.atomic import write_atomically
 from gcasun.checkpoints.locate import cache_folder
 
 _GRAPHS_KEPT = 4

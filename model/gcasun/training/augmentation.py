@@ -7,10 +7,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from gcasun.training.chance import Chance
-from gcasun.training.scene import Scene, to_bytes
-from gcasun.training.synthesis.patterns import patterned
-from gcasun.training.synthesis.surfaces import blend, recoloured
+from gcasun.synthesis.chance import Chance
+from gcasun.synthesis.patterns import patterned
+from gcasun.synthesis.scene import Scene, to_bytes
+from gcasun.synthesis.surfaces import blend, recoloured
 
 _SEAM_PX = 4
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import torch
 
-from gcasun.checkpoints.atomic import write_atomically
+from gcasun.atomic import write_atomically
 from gcasun.checkpoints.format import load_checkpoint
 from gcasun.errors import DataError
+from gcasun.labels.labelled import Labelled
+from gcasun.labels.readers import LabelSet
 from gcasun.training.fitting import Saving, fit, validate
-from gcasun.training.labels.labelled import Labelled
-from gcasun.training.labels.readers import LabelSet
 from gcasun.training.recipe import Recipe
 from gcasun.training.run import Run
 from gcasun.training.samples import TrainingData

@@ -18,8 +18,8 @@ from torch.utils.tensorboard import SummaryWriter
 from gcasun.counting.pipeline import Pipeline
 from gcasun.engines.devices import resolve_device
 from gcasun.engines.torch_engine import TorchEngine
-from gcasun.training.evaluation import Scores, predict
-from gcasun.training.labels.labelled import Labelled
+from gcasun.evaluation.scores import Scores, predict
+from gcasun.labels.labelled import Labelled
 from gcasun.training.run import Run
 from gcasun.training.samples import TrainingData
 

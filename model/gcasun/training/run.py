@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, distributed
 from torch.utils.data import DataLoader
 
-from gcasun.checkpoints.atomic import write_atomically
+from gcasun.atomic import write_atomically
 from gcasun.checkpoints.format import Checkpoint, Metadata, TrainingRun, save_checkpoint
 from gcasun.engines.devices import usable_cores
 from gcasun.errors import DataError

@@ -13,15 +13,15 @@ from torch.utils.data import Dataset
 from gcasun.counting.points import spacings_px
 from gcasun.errors import DataError, ImageError
 from gcasun.imaging.photo import Photo
+from gcasun.labels.labelled import Labelled
+from gcasun.labels.readers import read_labels
 from gcasun.network.presets import WINDOW_PX
+from gcasun.synthesis.chance import Chance
+from gcasun.synthesis.materials import Materials
+from gcasun.synthesis.scene import Scene
+from gcasun.synthesis.scenes import synthesise
 from gcasun.training.augmentation import mosaic, on_new_ground, random_crop, through_camera
-from gcasun.training.chance import Chance
-from gcasun.training.labels.labelled import Labelled
-from gcasun.training.labels.readers import read_labels
 from gcasun.training.recipe import Recipe
-from gcasun.training.scene import Scene
-from gcasun.training.synthesis.materials import Materials
-from gcasun.training.synthesis.scenes import synthesise
 from gcasun.training.targets import target_density
 
 _SMALLEST_OBJECT_PX = 20  # about where automatic zoom stops

@@ -7,7 +7,7 @@ from torch import Tensor
 from gcasun.counting.peaks import SIGMA_PER_SIZE, SIGMA_RANGE_PX
 from gcasun.counting.points import spacings_px
 from gcasun.network.presets import CELL_PX
-from gcasun.training.scene import Scene
+from gcasun.synthesis.scene import Scene
 
 
 def target_density(scene: Scene) -> Tensor:

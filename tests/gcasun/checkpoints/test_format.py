@@ -3,7 +3,7 @@ import safetensors.torch
 import torch
 
 from gcasun import CheckpointError, Counter
-from gcasun.checkpoints.atomic import write_atomically
+from gcasun.atomic import write_atomically
 from gcasun.checkpoints.format import load_checkpoint, save_checkpoint
 from gcasun.checkpoints.locate import locate_weights
 from tests.authors_file import DATA

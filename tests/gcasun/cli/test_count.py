@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from gcasun.training.labels.readers import read_labels
+from gcasun.labels.readers import read_labels
 from tests.pictures import coins, discs, write_labelled
 
 

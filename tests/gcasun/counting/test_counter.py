@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from gcasun import ImageError, InferenceError, OptionError
-from gcasun.training.evaluation import count_matches
+from gcasun.evaluation.scores import count_matches
 from tests.pictures import coins, discs, encoded
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import torch
 
+from gcasun.synthesis.scene import Scene
 from gcasun.training.echo import Echo
-from gcasun.training.scene import Scene
 from gcasun.training.targets import target_density
 from tests.pictures import discs
 

@@ -7,17 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from gcasun.synthesis.canvas import Canvas
+from gcasun.synthesis.chance import Chance
+from gcasun.synthesis.kinds import Kind
+from gcasun.synthesis.layouts import compartments
+from gcasun.synthesis.materials import Materials
+from gcasun.synthesis.scene import Scene
+from gcasun.synthesis.sprites import Lighting, Sprite, render
 from gcasun.training.augmentation import mosaic, on_new_ground, random_crop
-from gcasun.training.chance import Chance
 from gcasun.training.loss import LOSSES
 from gcasun.training.recipe import load_recipe
 from gcasun.training.samples import Samples, TrainingData
-from gcasun.training.scene import Scene
-from gcasun.training.synthesis.canvas import Canvas
-from gcasun.training.synthesis.kinds import Kind
-from gcasun.training.synthesis.layouts import compartments
-from gcasun.training.synthesis.materials import Materials
-from gcasun.training.synthesis.sprites import Lighting, Sprite, render
 from gcasun.training.targets import target_density
 from tests.pictures import coins, discs, write_labelled
 

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader
 from gcasun import Counter
 from gcasun.counting.options import OverlayOptions
 from gcasun.counting.report import as_base64
-from gcasun.training.evaluation import Evaluation, Prediction
+from gcasun.evaluation.scores import Evaluation, Prediction
 
 _WORST_SHOWN = 12
 
@@ -20,7 +20,7 @@ def write_report(
     drawn = OverlayOptions(style="dots", size=640, format="jpeg")
     worst = sorted(predictions, key=lambda one: -abs(one.error))[:_WORST_SHOWN]
     most = max(10, *(max(one.estimate, one.labelled.count) for one in predictions))
-    pages = Environment(loader=PackageLoader("gcasun.training"), autoescape=True)
+    pages = Environment(loader=PackageLoader("gcasun.evaluation"), autoescape=True)
     page = pages.get_template("report.html").render(
         evaluation=evaluation,
         predictions=predictions,

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from gcasun.training.chance import Array, Chance
-from gcasun.training.synthesis.materials import Materials, patch
-from gcasun.training.synthesis.patterns import patterned
-from gcasun.training.synthesis.surfaces import axes, blend, flat, recoloured, write
+from gcasun.synthesis.chance import Array, Chance
+from gcasun.synthesis.materials import Materials, patch
+from gcasun.synthesis.patterns import patterned
+from gcasun.synthesis.surfaces import axes, blend, flat, recoloured, write
 
 
 def smooth(chance: Chance, materials: Materials, side_px: int) -> Array:

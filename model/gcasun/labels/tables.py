@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from gcasun.training.labels.labelled import Entry, Mark
+from gcasun.labels.labelled import Entry, Mark
 
 _SYNONYMS = {"file": "image", "filename": "image", "class": "label"}
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")

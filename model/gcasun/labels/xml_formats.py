@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from gcasun.training.labels.labelled import Entry, Mark
+from gcasun.labels.labelled import Entry, Mark
 
 
 def read_xml(path: Path) -> Iterator[Entry]:

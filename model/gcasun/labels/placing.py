@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gcasun.errors import DataError, ImageError
 from gcasun.imaging.photo import Photo
-from gcasun.training.labels.labelled import Entry, Mark
+from gcasun.labels.labelled import Entry, Mark
 
 _ROUNDING_PX = 1.5  # how far outside its image a point may be, and be moved to the edge
 # For EXIF's sideways orientations: whether x and y run backwards, once they have been swapped.

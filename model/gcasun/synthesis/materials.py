@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from gcasun.errors import DataError
-from gcasun.training.chance import Array, Chance
-from gcasun.training.scene import Scene
+from gcasun.synthesis.chance import Array, Chance
+from gcasun.synthesis.scene import Scene
 
 Picture = NDArray[np.uint8]
 _HELD_OUT_ONE_IN = 10

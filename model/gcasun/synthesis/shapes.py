@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from gcasun.training.chance import Array, Chance
+from gcasun.synthesis.chance import Array, Chance
 
 _ANGLES = np.linspace(0, math.tau, 48, endpoint=False, dtype=np.float32)
 _CIRCLE = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], 1)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gcasun.training.chance import Array
+from gcasun.synthesis.chance import Array
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from gcasun.counting.pipeline import Pipeline
 from gcasun.counting.points import spacings_px
 from gcasun.errors import DataError, ImageError
 from gcasun.imaging.photo import Photo
-from gcasun.training.labels.labelled import Labelled
+from gcasun.labels.labelled import Labelled
 
 _COUNT_RANGES = {"0-9": 0, "10-29": 10, "30-99": 30, "100-299": 100, "300+": 300}
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from gcasun.training.chance import Array, Chance
-from gcasun.training.synthesis import shapes, surfaces
-from gcasun.training.synthesis.materials import Materials, Picture, resized
-from gcasun.training.synthesis.surfaces import Surface, bent, recoloured
+from gcasun.synthesis import shapes, surfaces
+from gcasun.synthesis.chance import Array, Chance
+from gcasun.synthesis.materials import Materials, Picture, resized
+from gcasun.synthesis.surfaces import Surface, bent, recoloured
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from gcasun.training.chance import Chance
-from gcasun.training.scene import Scene, to_bytes
-from gcasun.training.synthesis import backdrops, layouts
-from gcasun.training.synthesis.materials import Materials
-from gcasun.training.synthesis.surfaces import bent, blend, random_palette
+from gcasun.synthesis import backdrops, layouts
+from gcasun.synthesis.chance import Chance
+from gcasun.synthesis.materials import Materials
+from gcasun.synthesis.scene import Scene, to_bytes
+from gcasun.synthesis.surfaces import bent, blend, random_palette
 
 
 def tessellation(chance: Chance, materials: Materials, side_px: int) -> Scene:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gcasun.training.chance import Array, Chance
-from gcasun.training.synthesis.surfaces import blend
+from gcasun.synthesis.chance import Array, Chance
+from gcasun.synthesis.surfaces import blend
 
 
 def patterned(chance: Chance, picture: Array, pitch_px: float) -> Array:

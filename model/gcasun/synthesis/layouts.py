@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from gcasun.training.chance import Array, Chance
-from gcasun.training.scene import project
-from gcasun.training.synthesis import shapes
+from gcasun.synthesis import shapes
+from gcasun.synthesis.chance import Array, Chance
+from gcasun.synthesis.scene import project
 
 
 @dataclass(frozen=True)

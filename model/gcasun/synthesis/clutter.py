@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from gcasun.training.chance import Array, Chance
-from gcasun.training.synthesis import layouts, shapes, sprites
-from gcasun.training.synthesis.backdrops import fill
-from gcasun.training.synthesis.canvas import Canvas
-from gcasun.training.synthesis.materials import Materials
-from gcasun.training.synthesis.patterns import patterned
-from gcasun.training.synthesis.sprites import Lighting
-from gcasun.training.synthesis.styles import ANY_KIND
+from gcasun.synthesis import layouts, shapes, sprites
+from gcasun.synthesis.backdrops import fill
+from gcasun.synthesis.canvas import Canvas
+from gcasun.synthesis.chance import Array, Chance
+from gcasun.synthesis.materials import Materials
+from gcasun.synthesis.patterns import patterned
+from gcasun.synthesis.sprites import Lighting
+from gcasun.synthesis.styles import ANY_KIND
 
 
 def with_patterns(chance: Chance, ground: Array, size_px: float) -> Array:

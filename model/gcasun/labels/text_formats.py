@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from gcasun.errors import DataError
-from gcasun.training.labels.labelled import Entry, Mark
+from gcasun.labels.labelled import Entry, Mark
 
 _NAME_LISTS = ("classes.txt", "obj.names")
 

@@ -3,9 +3,9 @@
 import numpy as np
 from PIL import Image, ImageChops
 
-from gcasun.training.chance import Array
-from gcasun.training.scene import Scene, to_bytes
-from gcasun.training.synthesis.sprites import Sprite
+from gcasun.synthesis.chance import Array
+from gcasun.synthesis.scene import Scene, to_bytes
+from gcasun.synthesis.sprites import Sprite
 
 _LEAST_VISIBLE = 0.15
 """An object counts if this share of its face shows."""

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from gcasun import DataError
-from gcasun.training.labels.readers import read_labels
+from gcasun.labels.readers import read_labels
 from gcasun.training.samples import TrainingData
 from tests.pictures import discs
 

@@ -7,16 +7,16 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from gcasun.training.chance import Array, Chance
-from gcasun.training.scene import Scene, project
-from gcasun.training.synthesis import backdrops, clutter, layouts, shapes, sprites
-from gcasun.training.synthesis.canvas import Canvas
-from gcasun.training.synthesis.kinds import Kind
-from gcasun.training.synthesis.layouts import Layout
-from gcasun.training.synthesis.materials import Materials
-from gcasun.training.synthesis.sprites import Lighting, Sprite
-from gcasun.training.synthesis.styles import STYLES, Style
-from gcasun.training.synthesis.tessellation import tessellation
+from gcasun.synthesis import backdrops, clutter, layouts, shapes, sprites
+from gcasun.synthesis.canvas import Canvas
+from gcasun.synthesis.chance import Array, Chance
+from gcasun.synthesis.kinds import Kind
+from gcasun.synthesis.layouts import Layout
+from gcasun.synthesis.materials import Materials
+from gcasun.synthesis.scene import Scene, project
+from gcasun.synthesis.sprites import Lighting, Sprite
+from gcasun.synthesis.styles import STYLES, Style
+from gcasun.synthesis.tessellation import tessellation
 
 _EMPTY_SHARE = 0.04
 _TESSELLATED_SHARE = 0.025

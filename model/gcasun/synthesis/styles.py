@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from functools import partial
 
-from gcasun.training.synthesis import layouts
-from gcasun.training.synthesis.figures import glued, jointed, legged, tethered, winged
-from gcasun.training.synthesis.kinds import (
+from gcasun.synthesis import layouts
+from gcasun.synthesis.figures import glued, jointed, legged, tethered, winged
+from gcasun.synthesis.kinds import (
     KindMaker,
     assortment,
     ball,
@@ -16,7 +16,7 @@ from gcasun.training.synthesis.kinds import (
     rod_end,
     stick,
 )
-from gcasun.training.synthesis.layouts import LayoutMaker
+from gcasun.synthesis.layouts import LayoutMaker
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from gcasun.training.chance import Array, Chance
-from gcasun.training.synthesis.materials import Materials, patch, resized
+from gcasun.synthesis.chance import Array, Chance
+from gcasun.synthesis.materials import Materials, patch, resized
 
 Surface = Callable[[int, int], Array]
 """Paints one object of a kind, given a width and a height. Each call differs a little."""

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw
 
-from gcasun.training.chance import Array, Chance
-from gcasun.training.scene import to_bytes
-from gcasun.training.synthesis import shapes, surfaces
-from gcasun.training.synthesis.kinds import Kind, ball, cutout, disc, fitted_size, from_poses
-from gcasun.training.synthesis.materials import Materials, patch, resized
+from gcasun.synthesis import shapes, surfaces
+from gcasun.synthesis.chance import Array, Chance
+from gcasun.synthesis.kinds import Kind, ball, cutout, disc, fitted_size, from_poses
+from gcasun.synthesis.materials import Materials, patch, resized
+from gcasun.synthesis.scene import to_bytes
 
 _Skeleton = Callable[[], list[Array]]
 """The outlines of one figure's parts, in a pose of its own. The head is last."""

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from gcasun.training.chance import Array, Chance
-from gcasun.training.scene import to_bytes
-from gcasun.training.synthesis.kinds import Kind, fitted_size
-from gcasun.training.synthesis.surfaces import blend
+from gcasun.synthesis.chance import Array, Chance
+from gcasun.synthesis.kinds import Kind, fitted_size
+from gcasun.synthesis.scene import to_bytes
+from gcasun.synthesis.surfaces import blend
 
 _DRAWN_PX = (14, 128)  # objects are drawn at a size in this range, then scaled
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gcasun.training.labels.labelled import Entry, Mark
+from gcasun.labels.labelled import Entry, Mark
 
 
 def read_json(path: Path) -> Iterator[Entry]:

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from gcasun.training.evaluation import Prediction, Scores
-from gcasun.training.labels.labelled import Labelled
+from gcasun.evaluation.scores import Prediction, Scores
+from gcasun.labels.labelled import Labelled
 
 TEN = Labelled(Path("ten.jpg"), "things", None, 10)
 

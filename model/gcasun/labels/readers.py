@@ -9,13 +9,13 @@ from xml.etree.ElementTree import ParseError
 
 from gcasun.errors import DataError
 from gcasun.imaging.folders import files_under
-from gcasun.training.labels.images import ImageIndex, words
-from gcasun.training.labels.json_formats import read_json
-from gcasun.training.labels.labelled import Entry, Labelled
-from gcasun.training.labels.placing import place
-from gcasun.training.labels.tables import read_table
-from gcasun.training.labels.text_formats import Yolo, is_carpk, read_carpk
-from gcasun.training.labels.xml_formats import read_xml
+from gcasun.labels.images import ImageIndex, words
+from gcasun.labels.json_formats import read_json
+from gcasun.labels.labelled import Entry, Labelled
+from gcasun.labels.placing import place
+from gcasun.labels.tables import read_table
+from gcasun.labels.text_formats import Yolo, is_carpk, read_carpk
+from gcasun.labels.xml_formats import read_xml
 
 _SPLITS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 _READERS: dict[str, Callable[[Path], Iterable[Entry]]] = {

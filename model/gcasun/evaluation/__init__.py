@@ -1,0 +1,1 @@
+"""Measures a checkpoint on labelled photos: scores, calibration and reports."""
