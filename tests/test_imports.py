@@ -8,18 +8,10 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "model" / "gcasun"
+SERVING = {"counting", "engines", "checkpoints", "imaging", "network"}
 MAY_IMPORT = {
-    "training": {
-        "evaluation",
-        "synthesis",
-        "labels",
-        "counting",
-        "engines",
-        "checkpoints",
-        "imaging",
-        "network",
-    },
-    "evaluation": {"labels", "counting", "engines", "checkpoints", "imaging", "network"},
+    "training": {"evaluation", "synthesis", "labels", *SERVING},
+    "evaluation": {"labels", *SERVING},
     "synthesis": set(),
     "labels": {"imaging"},
     "counting": {"engines", "checkpoints", "imaging", "network"},

@@ -50,5 +50,7 @@ class Labelled:
     count: int
     points: NDArray[np.float32] | None = None
     """(count, 2) as x, y in pixels of the upright image; None where only the count is known."""
-    sizes_px: NDArray[np.float32] | None = None
-    """(count,): the square root of each box's area, where boxes were drawn."""
+    boxes: NDArray[np.float32] | None = None
+    """(count, 4) as left, top, right, bottom, where every object has a box."""
+    classes: tuple[str, ...] = ()
+    """Each object's class, where the labels have more than one."""

@@ -18,7 +18,7 @@ _REVERSED = {5: (False, False), 6: (True, False), 7: (True, True), 8: (False, Tr
 def place(
     entry: Entry, marks: Sequence[Mark], image: Path, label_file: Path
 ) -> tuple[NDArray[np.float32], NDArray[np.float32] | None]:
-    """The points, and their boxes' sizes if all have boxes."""
+    """The points, and their boxes if all have boxes."""
     try:
         photo = Photo(image)
     except ImageError as error:
@@ -44,5 +44,5 @@ def place(
             f"{label_file} has a point at ({x:g}, {y:g}), outside {image}, "
             f"which is {photo.width}x{photo.height} when upright."
         )
-    sizes_px = np.sqrt(np.ptp(corners, axis=1).prod(1)).astype(np.float32)
-    return points.clip(0, size).astype(np.float32), sizes_px if sizes_px.all() else None
+    boxes = np.sort(corners, axis=1).reshape(-1, 4).astype(np.float32)
+    return points.clip(0, size).astype(np.float32), boxes if np.ptp(corners, axis=1).all() else None

@@ -54,8 +54,13 @@ class LabelSet:
         return chosen
 
 
-def read_labels(source: Path, labels: Collection[str] = ()) -> LabelSet:
-    """`source` is a folder or one label file. `labels` names the classes that count."""
+def read_labels(
+    source: Path, labels: Collection[str] = (), *, all_classes: bool = False
+) -> LabelSet:
+    """`source` is a folder or one label file. `labels` names the classes that count.
+
+    Several classes with none named are an error, unless `all_classes` says that they all count.
+    """
     if not source.exists():
         raise DataError(f"There is no file or folder {source}.")
     whole = Path(os.path.normpath(source.absolute()))
@@ -85,17 +90,18 @@ def read_labels(source: Path, labels: Collection[str] = ()) -> LabelSet:
             f"No labels were found in {source}.{''.join(tables[:1])} The formats are COCO, YOLO, "
             "Pascal VOC, LabelMe, CVAT XML, CSV, points.json, FSC-147 and CARPK."
         )
-    wanted = _wanted({m.label for _, e in found.values() for m in e.marks}, labels, source)
+    present = {mark.label for _, entry in found.values() for mark in entry.marks}
+    wanted = present if all_classes and not labels else _wanted(present, labels, source)
 
     images = []
     for image, (file, entry) in sorted(found.items()):
-        kind = entry.kind or root.name
+        kind = entry.kind or (file.parent if file.name == "coco.json" else root).name
         split = entry.split or _split(root, image, file)
         marks = [mark for mark in entry.marks if mark.label in wanted]
         if entry.count is None:
-            images.append(
-                Labelled(image, kind, split, len(marks), *place(entry, marks, image, file))
-            )
+            points, boxes = place(entry, marks, image, file)
+            classes = tuple(mark.label for mark in marks) if len(wanted) > 1 else ()
+            images.append(Labelled(image, kind, split, len(marks), points, boxes, classes))
         else:
             images.append(Labelled(image, kind, split, entry.count))
     return LabelSet(source, images, [path for path in index.paths if path not in found])

@@ -1,1 +1,1 @@
-"""Makes and scores checkpoints. Serving never imports this package."""
+"""Makes checkpoints. Serving never imports this package."""

@@ -63,8 +63,9 @@ def _scene(labelled: Labelled) -> Scene:
         raise DataError(f"{labelled.path} has a count but no points, so it cannot be trained on.")
     photo = Photo(labelled.path)
     scale = WINDOW_PX / min(photo.width, photo.height)
-    sizes_px = labelled.sizes_px
-    if sizes_px is None:
+    if labelled.boxes is not None:
+        sizes_px = np.sqrt((labelled.boxes[:, 2:] - labelled.boxes[:, :2]).prod(1))
+    else:
         spacings = np.minimum(spacings_px(labelled.points), 60 / scale)
         sizes_px = np.minimum(spacings, 1.3 * np.median(spacings)) if labelled.count else spacings
     if labelled.count:
