@@ -1,7 +1,7 @@
 """`gcasun evaluate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from rich.console import Console
@@ -9,12 +9,13 @@ from rich.progress import track
 from rich.table import Table
 
 from gcasun import Counter, DataError
-from gcasun.cli.shared import Device, Labels, Weights, messages, printable
+from gcasun.cli.shared import Device, Labels, Overwrite, Weights, check_free, messages, printable
 from gcasun.engines.devices import Precision
-from gcasun.evaluation.html_report import write_report
-from gcasun.evaluation.scores import Evaluation, predict, summarise
-from gcasun.labels.labelled import Labelled
-from gcasun.labels.readers import LabelSet, read_labels
+
+if TYPE_CHECKING:
+    from gcasun.evaluation.scores import Evaluation
+    from gcasun.labels.labelled import Labelled
+    from gcasun.labels.readers import LabelSet
 
 
 def evaluate(
@@ -28,8 +29,14 @@ def evaluate(
     labels: Labels = None,
     device: Device = "auto",
     precision: Annotated[Precision, typer.Option(help="Of the network's arithmetic.")] = "auto",
+    overwrite: Overwrite = False,
 ) -> None:
     """Measure the counting error on labelled images, as the service would count them."""
+    from gcasun.evaluation.html_report import is_report, write_report
+    from gcasun.evaluation.scores import predict, summarise
+
+    if report:
+        check_free(report, overwrite or is_report(report))
     found = read_and_tell(data, labels)
     if split is None and len(found.splits) > 1:
         raise DataError(
@@ -50,7 +57,9 @@ def evaluate(
         write_report(report, evaluation, predictions, counter)
 
 
-def read_and_tell(data: Path, labels: list[str] | None) -> LabelSet:
+def read_and_tell(data: Path, labels: list[str] | None) -> "LabelSet":
+    from gcasun.labels.readers import read_labels
+
     found = read_labels(data, labels or ())
     if found.unlabelled:
         first = printable(found.unlabelled[0])
@@ -60,12 +69,14 @@ def read_and_tell(data: Path, labels: list[str] | None) -> LabelSet:
     return found
 
 
-def read_validation(data: Path, labels: list[str] | None) -> list[Labelled]:
+def read_validation(data: Path, labels: list[str] | None) -> list["Labelled"]:
+    from gcasun.labels.readers import read_labels
+
     found = read_labels(data, labels or ())
     return found.split("val" if found.splits else "all")
 
 
-def _table(evaluation: Evaluation) -> Table:
+def _table(evaluation: "Evaluation") -> Table:
     table = Table("", title=evaluation.model)
     for name in ("Images", "MAE", "RMSE", "Median error", "Point F1"):
         table.add_column(name, justify="right")

@@ -1,14 +1,15 @@
-"""Puts the `gcasun` command together."""
+"""Puts the `gcasun` command together.
+
+Each command imports torch, labels, evaluation and training itself, so that `count` starts quickly.
+"""
 
 import sys
 
-import torch
 import typer
 
 from gcasun import GcasunError
 from gcasun.cli import count, evaluate, train, weights
 from gcasun.cli.shared import messages
-from gcasun.engines.devices import usable_cores
 from gcasun.imaging.limits import lift_pillow_limit
 
 _EXTRAS = {"cv2": "train", "tensorboard": "train", "onnxruntime": "export", "onnxscript": "export"}
@@ -34,7 +35,6 @@ for command in (
 
 def main() -> None:
     lift_pillow_limit()
-    torch.set_num_threads(min(torch.get_num_threads(), usable_cores()))
     try:
         app(prog_name="gcasun")
     except (GcasunError, OSError) as error:

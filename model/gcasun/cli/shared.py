@@ -22,8 +22,8 @@ Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that
 
 
 def check_free(path: Path, overwrite: bool) -> None:
-    if path.is_dir():
-        raise OptionError(f"{path} is a folder. Give a file name.")
+    if path.exists() and not path.is_file():
+        raise OptionError(f"{path} is a folder or a device. Give a file name.")
     if path.exists() and not overwrite:
         raise OptionError(f"{path} exists. Choose another name, or add --overwrite.")
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -8,14 +8,9 @@ from typing import Annotated
 import typer
 
 from gcasun import Counter, OptionError
-from gcasun.checkpoints.format import load_checkpoint
 from gcasun.checkpoints.locate import locate_weights
 from gcasun.cli.evaluate import read_and_tell, read_validation
 from gcasun.cli.shared import Device, Labels, Overwrite, Weights, check_free, messages
-from gcasun.engines.devices import resolve_device
-from gcasun.evaluation.scores import Scores, predict
-from gcasun.network.presets import Gates
-from gcasun.training.recipe import load_recipe
 
 _INTERRUPTED = 130
 Sources = Annotated[
@@ -48,10 +43,13 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a checkpoint. Ctrl-C saves the run, and --resume goes on exactly where it stopped."""
+    from gcasun.checkpoints.format import load_checkpoint
     from gcasun.training.fitting import Saving, fit, training_device, validate
+    from gcasun.training.recipe import load_recipe
     from gcasun.training.run import Run
     from gcasun.training.samples import TrainingData
 
+    _keep_to_usable_cores()
     check_free(out, overwrite or resume)
     plan = load_recipe(recipe)
     held_out = read_validation(validation, labels) if validation else []
@@ -85,8 +83,11 @@ def finetune(
 ) -> None:
     """Teach a checkpoint your own objects, from a few labelled photos."""
     deadline = time.monotonic() + 60 * minutes
+    from gcasun.engines.devices import resolve_device
     from gcasun.training import finetuning
+    from gcasun.training.recipe import load_recipe
 
+    _keep_to_usable_cores()
     check_free(out, overwrite)
     images, held_out = finetuning.hold_out(read_and_tell(data, labels))
     messages.print(f"Learning from {len(images)} images, and checking on {len(held_out)} others.")
@@ -129,10 +130,15 @@ def ablate(
     overwrite: Overwrite = False,
 ) -> None:
     """The paper's Table III: train and score combinations of the gates, on equal budgets."""
+    from gcasun.engines.devices import resolve_device
+    from gcasun.evaluation.scores import Scores, predict
+    from gcasun.network.presets import Gates
     from gcasun.training.fitting import Saving, fit
+    from gcasun.training.recipe import load_recipe
     from gcasun.training.run import Run
     from gcasun.training.samples import TrainingData
 
+    _keep_to_usable_cores()
     names = list(Gates.model_fields)
     every = [
         "+".join(some) or "none" for n in range(4) for some in itertools.combinations(names, n)
@@ -159,3 +165,12 @@ def ablate(
         )
         messages.print(lines[-1])
     print("\n".join(lines))
+
+
+def _keep_to_usable_cores() -> None:
+    """torch starts a thread for each of the host's cores, whatever a container's quota."""
+    import torch
+
+    from gcasun.engines.devices import usable_cores
+
+    torch.set_num_threads(min(torch.get_num_threads(), usable_cores()))

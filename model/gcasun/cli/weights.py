@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from gcasun.checkpoints.format import load_checkpoint
+from gcasun.atomic import write_atomically
 from gcasun.checkpoints.locate import locate_weights
 from gcasun.cli.shared import Overwrite, Weights, check_free
+from gcasun.imaging.encoding import encode
 from gcasun.imaging.photo import Photo
 
 
@@ -29,6 +30,7 @@ def export(
     overwrite: Overwrite = False,
 ) -> None:
     """Write the network as ONNX, with a dynamic batch, and check it against torch."""
+    from gcasun.checkpoints.format import load_checkpoint
     from gcasun.engines.export import export_onnx
 
     check_free(out, overwrite)
@@ -43,7 +45,9 @@ def gates(
     overwrite: Overwrite = False,
 ) -> None:
     """Draw GCAM's mask over an image, for each level of the encoder (the paper's Fig. 3)."""
+    from gcasun.checkpoints.format import load_checkpoint
     from gcasun.counting.gate_masks import draw_gate_masks
 
     check_free(out, overwrite)
-    draw_gate_masks(load_checkpoint(locate_weights(weights)), Photo(image)).save(out, "png")
+    sheet = draw_gate_masks(load_checkpoint(locate_weights(weights)), Photo(image))
+    write_atomically(out, encode(sheet, "png"))

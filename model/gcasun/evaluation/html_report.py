@@ -7,11 +7,22 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader
 
 from gcasun import Counter
+from gcasun.atomic import write_atomically
 from gcasun.counting.options import OverlayOptions
 from gcasun.counting.report import as_base64
 from gcasun.evaluation.scores import Evaluation, Prediction
 
 _WORST_SHOWN = 12
+_SIGNATURE = b'<meta name="generator" content="gcasun evaluate">'
+_HEAD_BYTES = 512  # the template has the signature within these
+
+
+def is_report(path: Path) -> bool:
+    """Whether `write_report` made this file."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return _SIGNATURE in file.read(_HEAD_BYTES)
 
 
 def write_report(
@@ -30,5 +41,4 @@ def write_report(
             (one, as_base64(counter.count(one.labelled.path).overlay_file(drawn))) for one in worst
         ],
     )
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(page, "utf-8", "replace")
+    write_atomically(path, page.encode("utf-8", "replace"))
