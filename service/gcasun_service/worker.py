@@ -129,7 +129,7 @@ class Worker:
         closest = min(4 * pixels // pipeline.preprocessing.stride_px**2, pipeline.max_windows)
         counting = max(first_windows, closest) * _BYTES_PER_WINDOW
         drawing = min(pixels, options.size**2) * _BYTES_PER_OVERLAY_PIXEL
-        return photo.peak_bytes + max(counting, drawing)
+        return photo.peak_bytes((photo.width, photo.height)) + max(counting, drawing)
 
     def _check_feasible(self, windows: int) -> None:
         if windows * self._window_s > self._deadline_s:

@@ -1,17 +1,14 @@
 """Reads a file's header, and picks the decoder that keeps all of its information."""
 
-import io
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
-
 import imagecodecs
 import numpy as np
 import pillow_heif
 import tifffile
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from gcasun.errors import ImageError, OptionError, UnsupportedImageError
+from gcasun.errors import ImageError, UnsupportedImageError
+from gcasun.imaging import jpeg
+from gcasun.imaging.header import Check, CheckedFile, Header, no_frame
 from gcasun.imaging.limits import Limits
 from gcasun.imaging.tones import from_samples, opaque_rgb
 
@@ -19,39 +16,30 @@ FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "BMP", "GIF")
 SUFFIXES = {".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".avif", ".heic", ".heif", ".tif",
             ".tiff", ".bmp", ".gif"}  # fmt: skip
 _ANIMATIONS = ("GIF", "PNG", "WEBP")  # all frames have one size, and seeking decodes them
+_JPEGS = ("JPEG", "MPO")
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _PNG_DEPTH_OFFSET = 24
 _LOOK_ALIKES = {b"%PDF": "a PDF", b"<svg": "an SVG drawing", b"<html": "a web page"}
 
 # The most memory that decoding takes, in bytes a pixel.
-_PEAK_BYTES = {"JPEG": 8, "MPO": 8, "WEBP": 20, "AVIF": 16, "HEIF": 16}
+_PEAK_BYTES = {"WEBP": 20, "AVIF": 16, "HEIF": 16}
 _PEAK_BYTES_OTHERWISE = 12
 
 pillow_heif.register_heif_opener()
 
 
-@dataclass(frozen=True)
-class Header:
-    """One frame of a file, not yet decoded."""
-
-    size: tuple[int, int]
-    """Width and height as stored."""
-    orientation: int
-    """The EXIF orientation that is still to be applied."""
-    more_frames: bool
-    peak_bytes: int
-    decode: Callable[[float], Image.Image]
-    """To RGB, with at least that share of the width and height."""
-
-
-def read_header(data: bytes, limits: Limits, frame: int, channel: int | None) -> Header:
+def read_header(
+    data: bytes, limits: Limits, frame: int, channel: int | None, check: Check
+) -> Header:
     if not data:
         raise ImageError("The file is empty.")
-    if data.startswith(_TIFF_SIGNATURES) and (deep := _deep_tiff(data, limits, frame, channel)):
+    if data.startswith(_TIFF_SIGNATURES) and (
+        deep := _deep_tiff(data, limits, frame, channel, check)
+    ):
         return deep
-    image = _open(data, limits)
+    image = _open(data, limits, check)
     if image.format not in _ANIMATIONS:
-        _seek(image, limits, frame)
+        _seek(image, limits, frame, check)
     pixel_bytes = _PEAK_BYTES.get(image.format or "", _PEAK_BYTES_OTHERWISE)
     deep_png = image.format == "PNG" and data[_PNG_DEPTH_OFFSET] > 8
 
@@ -59,25 +47,31 @@ def read_header(data: bytes, limits: Limits, frame: int, channel: int | None) ->
         if deep_png and not frame:  # Pillow keeps only the high byte of 16-bit colour
             samples = np.atleast_3d(imagecodecs.png_decode(data))
             return opaque_rgb(from_samples(samples, channel, has_alpha=samples.shape[2] in (2, 4)))
-        fresh = _open(data, limits)
-        _seek(fresh, limits, frame)
-        fresh.draft(None, (math.ceil(fresh.width * scale), math.ceil(fresh.height * scale)))
+        fresh = _open(data, limits, check)
+        _seek(fresh, limits, frame, check)
+        if fresh.format in _JPEGS:  # a HEIF's draft is its thumbnail, which is another picture
+            fresh.draft(None, jpeg.reduced_size(fresh, scale))
         fresh.load()
         return opaque_rgb(fresh, channel)
+
+    def peak_bytes(scale: float) -> int:
+        if image.format in _JPEGS:
+            return jpeg.peak_bytes(image, scale)
+        return image.width * image.height * pixel_bytes * (2 if deep_png else 1)
 
     return Header(
         size=image.size,
         orientation=_orientation(image, data),
         # A phone's second MPO picture is a preview or a gain map, which nobody means to count.
         more_frames=image.format != "MPO" and getattr(image, "is_animated", False),
-        peak_bytes=image.width * image.height * pixel_bytes * (2 if deep_png else 1),
+        peak_bytes=peak_bytes,
         decode=decode,
     )
 
 
-def _open(data: bytes, limits: Limits) -> Image.Image:
+def _open(data: bytes, limits: Limits, check: Check) -> Image.Image:
     try:
-        image = Image.open(io.BytesIO(data), formats=FORMATS)
+        image = Image.open(CheckedFile(data, check), formats=FORMATS)
     except UnidentifiedImageError:
         start = data[:1024].lower()
         seen = (name for mark, name in _LOOK_ALIKES.items() if mark.lower() in start)
@@ -89,17 +83,19 @@ def _open(data: bytes, limits: Limits) -> Image.Image:
     return image
 
 
-def _seek(image: Image.Image, limits: Limits, frame: int) -> None:
-    if frame:  # a HEIF file opens at its primary image, which need not be stored first
+def _seek(image: Image.Image, limits: Limits, frame: int, check: Check) -> None:
+    if not frame:  # a HEIF file opens at its primary image, which need not be stored first
+        return
+    animated = image.format in _ANIMATIONS
+    for step in range(1 if animated else frame, frame + 1):
+        check()
         try:
-            image.seek(frame)
+            image.seek(step)
         except EOFError:
-            raise _no_frame(frame) from None
+            raise no_frame(frame) from None
         limits.check(*image.size)
-
-
-def _no_frame(frame: int) -> OptionError:
-    return OptionError(f"There is no frame {frame} in the file. The first frame is 0.")
+        if animated:  # each frame is drawn over the last, and WebP would draw them all at once
+            image.load()
 
 
 def _orientation(image: Image.Image, data: bytes) -> int:
@@ -112,14 +108,16 @@ def _orientation(image: Image.Image, data: bytes) -> int:
     return orientation if isinstance(orientation, int) else 1
 
 
-def _deep_tiff(data: bytes, limits: Limits, frame: int, channel: int | None) -> Header | None:
+def _deep_tiff(
+    data: bytes, limits: Limits, frame: int, channel: int | None, check: Check
+) -> Header | None:
     """The header of a TIFF page deeper than 8 bits, which Pillow would clip or refuse."""
-    pages = tifffile.TiffFile(io.BytesIO(data)).pages
+    pages = tifffile.TiffFile(CheckedFile(data, check)).pages
     try:
         page = pages[frame].aspage()
     except IndexError:
         if frame:
-            raise _no_frame(frame) from None
+            raise no_frame(frame) from None
         raise ImageError("The TIFF file is truncated: it has no page.") from None
     if np.max(page.bitspersample) <= 8:
         return None
@@ -138,6 +136,8 @@ def _deep_tiff(data: bytes, limits: Limits, frame: int, channel: int | None) -> 
         size=(page.imagewidth, page.imagelength),
         orientation=int(page.tags.valueof("Orientation", 1)),
         more_frames=pages.is_multipage,
-        peak_bytes=2 * page.nbytes + page.imagewidth * page.imagelength * _PEAK_BYTES_OTHERWISE,
+        peak_bytes=lambda scale: (
+            2 * page.nbytes + page.imagewidth * page.imagelength * _PEAK_BYTES_OTHERWISE
+        ),
         decode=decode,
     )

@@ -3,19 +3,24 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from gcasun.errors import GcasunError, ImageError, ImageTooLargeError
-from gcasun.imaging.decoders import Header, read_header
+from gcasun.imaging.decoders import read_header
+from gcasun.imaging.header import Check, Header
 from gcasun.imaging.limits import Limits
 from gcasun.imaging.tones import from_samples, opaque_rgb
 
-Source = str | os.PathLike[str] | bytes | Image.Image | NDArray[np.generic]
-"""A path, a file's bytes, a Pillow image, or an array of (height, width[, RGB or RGBA])."""
+Source = (
+    str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Image.Image | NDArray[Any]
+)
+"""A path, a file's bytes, an open file, a Pillow image, or an array (height, width[, RGB(A)])."""
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels of the upright image."""
 
@@ -32,7 +37,11 @@ _TO_UPRIGHT = {
 
 
 class Photo:
-    """Opening one reads the header alone. `width` and `height` are those of the upright image."""
+    """Opening one reads the header alone. `width` and `height` are those of the upright image.
+
+    Decoding calls `check` often, and what that raises passes through as it is. A pickled photo
+    holds the file's bytes and leaves `check` behind.
+    """
 
     def __init__(
         self,
@@ -40,30 +49,38 @@ class Photo:
         limits: Limits = Limits(),
         frame: int | None = None,
         channel: int | None = None,
+        *,
+        check: Check = lambda: None,
     ) -> None:
-        if isinstance(source, str | os.PathLike):
-            try:
-                source = Path(source).read_bytes()
-            except OSError as error:
-                raise ImageError(f"Cannot read {error.filename}: {error.strerror}.") from None
-        with _decoding():
-            if isinstance(source, bytes):
-                self._header = read_header(source, limits, frame or 0, channel)
-            else:
-                self._header = _in_memory(source, limits, channel)
+        self._arguments: tuple[bytes | Image.Image, Limits, int | None, int | None]
+        if isinstance(source, Image.Image | np.ndarray):
+            with _decoding():
+                image = _in_memory(source, limits, channel)
+            self._header = Header(image.size, 1, False, lambda scale: 0, lambda scale: image)
+            self._arguments = image, limits, None, None
+        else:
+            data = _bytes_of(source)
+            with _decoding():
+                self._header = read_header(data, limits, frame or 0, channel, partial(_run, check))
+            self._arguments = data, limits, frame, channel
         self.limits = limits
         self.skipped_frames = frame is None and self._header.more_frames
-        self.peak_bytes = self._header.peak_bytes
         self.orientation = self._header.orientation
         sideways = self.orientation in (5, 6, 7, 8)
         self.width, self.height = self._header.size[:: -1 if sideways else 1]
         self._decoded: Image.Image | None = None
 
+    def __reduce__(self) -> tuple[type["Photo"], tuple[object, ...]]:
+        return Photo, self._arguments
+
+    def peak_bytes(self, size: tuple[int, int], box: Box | None = None) -> int:
+        """The most memory that decoding takes, if no `view` is finer than this one."""
+        return self._header.peak_bytes(self._scale(size, box))
+
     def view(self, size: tuple[int, int], box: Box | None = None) -> Image.Image:
         """The whole image, or the box, resized to (width, height)."""
         left, top, right, bottom = box or (0, 0, self.width, self.height)
-        scale = max(size[0] / (right - left), size[1] / (bottom - top))
-        image = self._at_least(min(1, scale * _NEAR_ENOUGH))
+        image = self._at_least(self._scale(size, box))
         across, down = image.width / self.width, image.height / self.height
         area = (
             left * across,
@@ -77,6 +94,10 @@ class Photo:
         """Free the pixels. A later `view` decodes them again."""
         self._decoded = None
 
+    def _scale(self, size: tuple[int, int], box: Box | None) -> float:
+        left, top, right, bottom = box or (0, 0, self.width, self.height)
+        return min(1, _NEAR_ENOUGH * max(size[0] / (right - left), size[1] / (bottom - top)))
+
     def _at_least(self, scale: float) -> Image.Image:
         if self._decoded is None or self._decoded.width < int(self.width * scale):
             self.close()
@@ -87,9 +108,25 @@ class Photo:
         return self._decoded
 
 
+def _bytes_of(source: Any) -> bytes:
+    try:
+        if isinstance(source, str | os.PathLike):
+            return Path(source).read_bytes()
+        content = source.read() if hasattr(source, "read") else source
+        return content if isinstance(content, bytes) else bytes(memoryview(content))
+    except OSError as error:
+        cause = error.strerror or error
+        raise ImageError(f"Cannot read {error.filename or 'the file'}: {cause}.") from None
+    except (TypeError, ValueError) as error:
+        raise ImageError(
+            f"Cannot read an image from this {type(source).__name__} ({error}). Give a path, "
+            'bytes, a file opened with "rb", a Pillow image or an array.'
+        ) from None
+
+
 def _in_memory(
     source: Image.Image | NDArray[np.generic], limits: Limits, channel: int | None
-) -> Header:
+) -> Image.Image:
     if isinstance(source, Image.Image):
         source = ImageOps.exif_transpose(source)
         if source.mode.startswith(("I", "F")):
@@ -107,14 +144,26 @@ def _in_memory(
             source = from_samples(samples, channel, has_alpha=samples.shape[2] in (2, 4))
             channel = None
     limits.check(*source.size)
-    image = opaque_rgb(source, channel)
-    return Header(image.size, 1, more_frames=False, peak_bytes=0, decode=lambda scale: image)
+    return opaque_rgb(source, channel)
+
+
+class _Stopped(BaseException):
+    """Carries what a check raised past the `except` clauses of decoders."""
+
+
+def _run(check: Check) -> None:
+    try:
+        check()
+    except Exception as error:
+        raise _Stopped(error) from None
 
 
 @contextmanager
 def _decoding() -> Iterator[None]:
     try:
         yield
+    except _Stopped as stopped:
+        raise stopped.args[0] from stopped.args[0].__cause__
     except (GcasunError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
