@@ -1,12 +1,9 @@
 """The options that each counting route takes, and how OpenAPI describes them."""
 
-from typing import Any, TypeVar, get_args
-
-from pydantic import Field, field_validator
+from typing import Any, TypeVar
 
 from gcasun import OptionError
 from gcasun.counting.options import CountOptions, OverlayOptions
-from gcasun.counting.report import Part
 
 
 class OverlayQuery(OverlayOptions, CountOptions):
@@ -14,18 +11,7 @@ class OverlayQuery(OverlayOptions, CountOptions):
 
 
 class CountQuery(OverlayQuery):
-    include: frozenset[Part] = Field(
-        frozenset({"density"}),
-        description="The optional parts, separated by commas: `density`, `points`, `overlay`.",
-    )
-
-    @field_validator("include", mode="before")
-    @classmethod
-    def _split(cls, value: str) -> list[str]:
-        parts = value.replace(",", " ").split()
-        if not set(parts) <= set(get_args(Part)):
-            raise ValueError("choose from density, points and overlay, separated by commas")
-        return parts
+    pass
 
 
 Query = TypeVar("Query", bound=OverlayQuery)
@@ -45,6 +31,9 @@ def parse_query(model: type[Query], pairs: list[tuple[str, str]]) -> Query:
 _TEXT = {
     "zoom": ("auto", "2"),
     "include": ("density", "density,points"),
+    "examples": (None, "[[120, 80]]"),
+    "ignore": (None, "[[40, 200]]"),
+    "within": (None, "[200, 150, 100]"),
     "crop": (None, "0,0,400,300"),
     "regions": (None, '{"shelf": [0, 0, 200, 100], "pen": [[0, 100], [200, 100], [90, 250]]}'),
 }

@@ -101,7 +101,7 @@ def test_concurrent_requests_are_batched_and_each_gets_its_own_answer(server, co
         ("/count?zoom=2&zoom=3", {"content": COINS}, 422, "twice"),
         ("/count?include=dots", {"content": COINS}, 422, "choose from density"),
         ("/count?regions=[", {"content": COINS}, 422, "give JSON"),
-        ("/count/overlay?include=points", {"content": COINS}, 422, "Unknown option"),
+        ("/count/overlay?stile=dots", {"content": COINS}, 422, "Unknown option"),
         ("/count/batch", {"files": [("files", b"x")] * 33}, 413, "more than 32 files"),
         ("/count", {"content": bytes(65 << 20)}, 413, "64 MB"),
         ("/count", {"content": iter([bytes(1 << 20)] * 65)}, 413, "64 MB"),

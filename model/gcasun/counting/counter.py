@@ -1,19 +1,24 @@
 """The Python API."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from gcasun.checkpoints.format import Metadata, load_checkpoint
 from gcasun.checkpoints.locate import locate_weights
+from gcasun.counting.guide import Guide
 from gcasun.counting.options import CountOptions
 from gcasun.counting.pipeline import DEFAULT_MAX_WINDOWS, Pipeline
+from gcasun.counting.report import Part
 from gcasun.counting.result import Result
 from gcasun.engines.devices import Precision, resolve_device
 from gcasun.engines.loading import DeviceEngine, load_engine
 from gcasun.imaging.limits import Limits
 from gcasun.imaging.photo import Photo, Source
+
+Marks = Sequence[Sequence[float]]
+Area = Sequence[float] | Sequence[Sequence[float]]
 
 
 @dataclass(frozen=True)
@@ -53,20 +58,45 @@ class Counter:
         self,
         image: Source,
         *,
+        examples: Marks | Mapping[str, Marks] | None = None,
+        ignore: Marks | None = None,
+        like: Source | None = None,
+        within: Area | None = None,
+        include: Collection[Part] | None = None,
         zoom: float | Literal["auto"] = "auto",
         crop: Sequence[float] | None = None,
-        regions: Mapping[str, Sequence[float] | Sequence[Sequence[float]]] | None = None,
+        regions: Mapping[str, Area] | None = None,
         frame: int | None = None,
         channel: int | None = None,
     ) -> Result:
-        """Count a path, a file's bytes, a Pillow image or an RGB array.
+        """Count a path, a file's bytes, an open binary file, a Pillow image or an RGB array.
 
-        `crop` is left, top, right, bottom. A region is such a box, or a list of x, y corners.
-        Both are in pixels of the upright image.
+        A mark is a point (x, y) or a box (left, top, right, bottom). Marks lie on `like` if it is
+        given. An area is a box, a circle (x, y, radius) or a list of corners. `crop` is a box.
+        All are in pixels of the upright image.
         """
-        asked = {"zoom": zoom, "crop": crop, "regions": regions, "frame": frame, "channel": channel}
-        return self.count_with(image, CountOptions.parse(asked))
+        options = CountOptions.parse(
+            {
+                "examples": examples,
+                "ignore": ignore,
+                "within": within,
+                "include": include,
+                "zoom": zoom,
+                "crop": crop,
+                "regions": regions,
+                "frame": frame,
+                "channel": channel,
+            }
+        )
+        guide = None if like is None else self.study(like, options)
+        return self.count_with(image, options, guide)
 
-    def count_with(self, image: Source, options: CountOptions) -> Result:
+    def study(self, like: Source, options: CountOptions) -> Guide:
+        """Reads the options' marks on `like` once, for any number of calls to `count_with`."""
+        return self.pipeline.study(Photo(like, self.limits, channel=options.channel), options)
+
+    def count_with(
+        self, image: Source, options: CountOptions, guide: Guide | None = None
+    ) -> Result:
         photo = Photo(image, self.limits, options.frame, options.channel)
-        return self.pipeline.count(photo, options)
+        return self.pipeline.count(photo, options, guide)

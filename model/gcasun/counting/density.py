@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from gcasun.counting import areas
 from gcasun.imaging.photo import Box
 
 
@@ -29,6 +30,12 @@ class Density:
             before = (result.cumsum(0) - result)[index] + result[index] * (edges - index)[:, None]
             result = np.diff(before, axis=0).T
         return np.ascontiguousarray(result.clip(0), np.float32)
+
+    def only_within(self, polygon: areas.Polygon) -> "Density":
+        """With the cells whose middles lie outside the polygon emptied."""
+        middles = np.indices(self.cells.shape, np.float64)[::-1].reshape(2, -1).T + 0.5
+        kept = areas.inside(polygon, self.to_pixels(middles))
+        return Density(self.cells * kept.reshape(self.cells.shape), self.box)
 
     def mass_within(self, polygon: NDArray[np.float64]) -> float:
         """The integral over a simple polygon of x, y in pixels, by Green's theorem.

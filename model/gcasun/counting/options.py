@@ -1,28 +1,27 @@
 """What a caller may ask for. Text is accepted too, as HTTP and the command line give it."""
 
-import json
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Literal, Self, get_args
 
-import numpy as np
-import shapely
-from numpy.typing import NDArray
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     ValidationError,
     ValidatorFunctionWrapHandler,
     field_validator,
+    model_validator,
 )
 
+from gcasun.counting import shapes
+from gcasun.counting.areas import Polygon
+from gcasun.counting.report import Part
+from gcasun.counting.shapes import MAX_MARKS, Mark
 from gcasun.errors import OptionError
 from gcasun.imaging.photo import Box
 
 MAX_ZOOM = 32
-_MAX_REGIONS = 256
-_MAX_CORNERS = 4096  # over all regions
-_MAX_COORDINATE = 1e7
 
 
 class Options(BaseModel):
@@ -35,11 +34,13 @@ class Options(BaseModel):
             return cls.model_validate({k: v for k, v in values.items() if v is not None})
         except ValidationError as error:
             first = error.errors()[0]
+            reason = first["msg"].removeprefix("Value error, ")
+            if not first["loc"]:
+                raise OptionError(f"The options do not fit together: {reason}.") from None
             name = first["loc"][0]
             if first["type"] == "extra_forbidden":
                 known = ", ".join(cls.model_fields)
                 raise OptionError(f"Unknown option {name!r}. The options are: {known}.") from None
-            reason = first["msg"].removeprefix("Value error, ")
             raise OptionError(f"The option {name} is not valid: {reason}.") from None
 
 
@@ -47,14 +48,42 @@ class CountOptions(Options):
     zoom: Literal["auto"] | Annotated[float, Field(ge=1, le=MAX_ZOOM)] = Field(
         "auto", description="At 1 the short side is 384 pixels. `auto` goes by the objects' size."
     )
-    crop: Box | None = Field(None, description="Count this box alone: `left,top,right,bottom`.")
-    regions: dict[str, list[tuple[float, float]]] = Field(
-        {},
-        description="Areas to count apart, as JSON: each name has `[left, top, right, bottom]` "
-        "or a polygon, `[[x, y], ...]`.",
+    examples: Annotated[
+        list[Mark] | dict[str, list[Mark]] | None, BeforeValidator(shapes.read_examples)
+    ] = Field(
+        None,
+        description="Count things of this sort: a JSON list of marks, each a point `[x, y]` or a "
+        "box `[left, top, right, bottom]`. Give names to several lists to count each kind.",
+    )
+    ignore: Annotated[list[Mark], BeforeValidator(shapes.read_marks)] = Field(
+        default_factory=list, description="Things like these do not count: a JSON list of marks."
+    )
+    within: Annotated[Polygon | None, BeforeValidator(shapes.read_area)] = Field(
+        None,
+        description="Count only in this area: a box `[left, top, right, bottom]`, a circle "
+        "`[x, y, radius]` or a polygon `[[x, y], ...]`.",
+    )
+    crop: Annotated[Box | None, BeforeValidator(shapes.read_crop)] = Field(
+        None, description="Count this box alone: `left,top,right,bottom`."
+    )
+    regions: Annotated[dict[str, Polygon], BeforeValidator(shapes.read_regions)] = Field(
+        default_factory=dict,
+        description="Areas to count apart, as JSON: each name has a box, a circle or a polygon.",
     )
     frame: int | None = Field(None, ge=0, le=9999, description="The frame or page, from 0.")
     channel: int | None = Field(None, ge=0, description="Count one channel, from 0, as grey.")
+    include: frozenset[Part] = Field(
+        frozenset({"density"}),
+        description="The optional parts, separated by commas: `density`, `points`, `overlay`, "
+        "and `kinds`, which sorts the objects into kinds.",
+    )
+
+    @property
+    def marks(self) -> list[Mark]:
+        """Every example, of whatever kind, and then every mark to ignore."""
+        if isinstance(self.examples, dict):
+            return [mark for marks in self.examples.values() for mark in marks] + self.ignore
+        return (self.examples or []) + self.ignore
 
     @field_validator("zoom", mode="wrap")
     @classmethod
@@ -64,59 +93,26 @@ class CountOptions(Options):
         except ValidationError:
             raise ValueError(f"give auto, or a number from 1 to {MAX_ZOOM}") from None
 
-    @field_validator("crop", mode="before")
+    @field_validator("include", mode="before")
     @classmethod
-    def _crop(cls, value: Any) -> list[int]:
-        numbers = _numbers(value.strip("[]() ").split(",") if isinstance(value, str) else value)
-        if not _is_box(numbers.round()):
-            raise ValueError("give left,top,right,bottom, with left < right and top < bottom")
-        return [round(number) for number in numbers.tolist()]
+    def _include(cls, value: Any) -> list[Any]:
+        parts = value.replace(",", " ").split() if isinstance(value, str) else value
+        parts = list(parts) if isinstance(parts, Iterable) else [parts]
+        if any(part not in get_args(Part) for part in parts):
+            raise ValueError("choose from density, points, overlay and kinds, separated by commas")
+        return parts
 
-    @field_validator("regions", mode="before")
-    @classmethod
-    def _regions(cls, value: Any) -> dict[str, Any]:
-        try:
-            named = json.loads(value) if isinstance(value, str) else value
-        except (ValueError, RecursionError):
-            named = None
-        if not isinstance(named, Mapping):
-            raise ValueError('give JSON such as {"shelf": [0, 0, 400, 300]}')
-        outlines = {name: _numbers(shape) for name, shape in named.items()}
-        if len(named) > _MAX_REGIONS or sum(o.size for o in outlines.values()) > 2 * _MAX_CORNERS:
-            raise ValueError(f"give at most {_MAX_REGIONS} regions and {_MAX_CORNERS} corners")
-        if not all(str(name).isprintable() and 0 < len(str(name)) <= 100 for name in named):
-            raise ValueError("give each region a name of 1 to 100 printable characters")
-        return {name: _polygon(name, outline) for name, outline in outlines.items()}
-
-
-def _numbers(value: Any) -> NDArray[np.float64]:
-    """Empty, unless the value is a regular array of numbers that could be coordinates."""
-    try:
-        numbers = np.asarray(value, np.float64)
-    except (TypeError, ValueError, OverflowError):
-        return np.zeros(0)
-    return numbers if (np.abs(numbers) < _MAX_COORDINATE).all() else np.zeros(0)
-
-
-def _is_box(numbers: NDArray[np.float64]) -> bool:
-    return numbers.shape == (4,) and bool((numbers[:2] < numbers[2:]).all())
-
-
-def _polygon(name: str, outline: NDArray[np.float64]) -> Any:
-    if _is_box(outline):
-        return outline[[[0, 1], [2, 1], [2, 3], [0, 3]],].tolist()
-    if outline.shape[1:] != (2,) or len(outline) < 3:
-        raise ValueError(
-            f"region {name!r} must be [left, top, right, bottom], with left < right and "
-            "top < bottom, or a polygon of three or more [x, y] corners"
-        )
-    if not shapely.Polygon(outline).is_valid:
-        raise ValueError(f"the polygon of region {name!r} crosses itself or has no area")
-    return outline.tolist()
+    @model_validator(mode="after")
+    def _few_marks(self) -> Self:
+        if len(self.marks) > MAX_MARKS:
+            raise ValueError(f"give at most {MAX_MARKS} marks in all, not {len(self.marks)}")
+        return self
 
 
 class OverlayOptions(Options):
-    style: Literal["heat", "dots", "numbers"] = Field("heat", description="How objects are marked.")
+    style: Literal["heat", "dots", "numbers", "none"] = Field(
+        "heat", description="How objects are marked. `none` gives the upright picture alone."
+    )
     opacity: float | None = Field(
         None, ge=0, le=1, description="Of the marks: 0.65 for `heat` by default, else 1."
     )

@@ -1,5 +1,6 @@
 """The one way from a photo to a result. HTTP, the command, Python and evaluation all take it."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,10 +9,14 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from gcasun.checkpoints.format import Preprocessing
-from gcasun.counting import zoom
+from gcasun.counting import areas, zoom
+from gcasun.counting.checks import box_to_count, check_marks
 from gcasun.counting.density import Density
+from gcasun.counting.guide import Guide
+from gcasun.counting.objects import Objects
 from gcasun.counting.options import CountOptions
 from gcasun.counting.peaks import Peaks
+from gcasun.counting.points import find_points
 from gcasun.counting.report import CountWarning
 from gcasun.counting.result import Result
 from gcasun.counting.windows import Plan, to_cells
@@ -22,6 +27,10 @@ from gcasun.network.presets import CELL_PX, WINDOW_PX
 
 DEFAULT_MAX_WINDOWS = 128
 
+_ONLY_A_DENSITY = (
+    "These weights give only a density, so they cannot take examples, ignore or like, nor sort "
+    "kinds. The bundled model can, and so can weights fine-tuned from it."
+)
 _FRAMES_NOT_COUNTED = CountWarning(
     code="frames_not_counted",
     message="The file has several frames, and only the first was counted. "
@@ -57,10 +66,13 @@ class Pipeline:
     max_windows: int = DEFAULT_MAX_WINDOWS
     """For one image, over all its passes."""
 
-    def first_plan(self, photo: Photo, options: CountOptions) -> Plan:
+    def first_plan(self, photo: Photo, options: CountOptions, like: Photo | None = None) -> Plan:
         """Checks the options against the image, without decoding it."""
+        check_marks(like or photo, options, is_like=like is not None)
+        if like or options.marks or "kinds" in options.include:
+            raise OptionError(_ONLY_A_DENSITY)
         fixed = 1.0 if options.zoom == "auto" else options.zoom
-        plan = Plan.of(*_size(_box(photo, options)), fixed, self.preprocessing)
+        plan = Plan.of(*_size(box_to_count(photo, options)), fixed, self.preprocessing)
         if len(plan.corners) > self.max_windows:
             raise OptionError(
                 f"At zoom {fixed:g} the image takes {len(plan.corners)} windows, past the limit "
@@ -68,8 +80,13 @@ class Pipeline:
             )
         return plan
 
-    def count(self, photo: Photo, options: CountOptions) -> Result:
-        box = _box(photo, options)
+    def study(self, like: Photo, options: CountOptions) -> Guide:
+        """Encodes the picture that the marks lie on, once for any number of counts."""
+        check_marks(like, options, is_like=True)
+        raise OptionError(_ONLY_A_DENSITY)
+
+    def count(self, photo: Photo, options: CountOptions, guide: Guide | None = None) -> Result:
+        box = box_to_count(photo, options)
         look = self._look(photo, box, self.first_plan(photo, options))
         cut_short = False
         if options.zoom == "auto":
@@ -82,8 +99,22 @@ class Pipeline:
             estimate = float(cells.sum(dtype=np.float64))
         estimate = round(estimate, 4)
         density = Density(cells * np.float32(estimate / (cells.sum() or 1)), box)
+        objects = Objects(density.to_pixels(find_points(density.cells, math.floor(estimate + 0.5))))
+        if options.within:
+            objects = objects[areas.inside(options.within, objects.points)]
+            density = density.only_within(options.within)
+            estimate = round(float(density.cells.sum(dtype=np.float64)), 4)
         return Result(
-            estimate, look.plan.zoom, tuple(warnings), self.model_id, photo, options, density
+            estimate=estimate,
+            objects=objects,
+            zoom=look.plan.zoom,
+            warnings=tuple(warnings),
+            model=self.model_id,
+            range=None,
+            confidence=None,
+            _photo=photo,
+            _options=options,
+            _density=density,
         )
 
     def _zoom_in(self, photo: Photo, box: Box, look: _Look) -> tuple[_Look, bool]:
@@ -131,22 +162,3 @@ def _worth_running(plan: Plan, support: NDArray[np.float32] | None) -> list[tupl
 
 def _size(box: Box) -> tuple[int, int]:
     return box[2] - box[0], box[3] - box[1]
-
-
-def _box(photo: Photo, options: CountOptions) -> Box:
-    """The part of the image to count."""
-
-    def inside(left: float, top: float, right: float, bottom: float, name: str) -> None:
-        if right <= 0 or bottom <= 0 or left >= photo.width or top >= photo.height:
-            raise OptionError(
-                f"The {name} lies outside the image, which is {photo.width}x{photo.height}."
-            )
-
-    for name, polygon in options.regions.items():
-        (left, top), (right, bottom) = np.min(polygon, axis=0), np.max(polygon, axis=0)
-        inside(left, top, right, bottom, f"region {name!r}")
-    left, top, right, bottom = options.crop or (0, 0, photo.width, photo.height)
-    inside(left, top, right, bottom, "crop")
-    box = max(left, 0), max(top, 0), min(right, photo.width), min(bottom, photo.height)
-    photo.limits.check_aspect(*_size(box))
-    return box
