@@ -11,6 +11,7 @@ from gcasun.errors import (
     ImageTooLargeError,
     InferenceError,
     OptionError,
+    TooMuchWorkError,
     UnsupportedImageError,
 )
 from gcasun.imaging.limits import Limits
@@ -27,5 +28,6 @@ __all__ = [
     "Limits",
     "OptionError",
     "Result",
+    "TooMuchWorkError",
     "UnsupportedImageError",
 ]

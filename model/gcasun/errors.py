@@ -29,6 +29,10 @@ class OptionError(GcasunError):
     """An option is malformed, or does not fit the image."""
 
 
+class TooMuchWorkError(OptionError):
+    """The zoom that was asked for takes more windows than one image may have."""
+
+
 class DataError(GcasunError):
     """Labelled data, a recipe or a saved run cannot be used."""
 

@@ -1,4 +1,4 @@
-"""Checks options against an image's size, which its header gives without any decoding."""
+"""Checks options against the weights and the image's size, before anything is decoded."""
 
 import math
 
@@ -7,7 +7,8 @@ import shapely
 from gcasun.counting import areas
 from gcasun.counting.areas import Polygon
 from gcasun.counting.options import CountOptions
-from gcasun.errors import OptionError
+from gcasun.counting.windows import Plan
+from gcasun.errors import OptionError, TooMuchWorkError
 from gcasun.imaging.photo import Box, Photo
 
 
@@ -44,6 +45,32 @@ def check_marks(picture: Photo, options: CountOptions, *, is_like: bool = False)
                 f"The mark [{numbers}] lies outside {where}, which is "
                 f"{picture.width}x{picture.height}."
             )
+
+
+def check_weights(options: CountOptions, *, guided: bool, has_like: bool) -> None:
+    """`guided` is whether the weights can read marks and sort kinds."""
+    if not guided and (has_like or options.marks or "kinds" in options.include):
+        raise OptionError(
+            "These weights give only a density, so they cannot take examples, ignore or like, nor "
+            "sort kinds. The bundled model can, and so can weights fine-tuned from it."
+        )
+
+
+def check_windows(plan: Plan, box: Box, max_windows: int) -> None:
+    """For a plan over the box. The message gives the highest zoom that would be accepted."""
+    if len(plan.corners) <= max_windows:
+        return
+    size = box[2] - box[0], box[3] - box[1]
+    fitting = [
+        zoom
+        for zoom in (halves / 2 for halves in range(2, math.ceil(2 * plan.zoom)))
+        if len(Plan.of(*size, zoom, plan.preprocessing).corners) <= max_windows
+    ]
+    lower = f"Use a zoom of {fitting[-1]:g} or less, or count" if fitting else "Count"
+    raise TooMuchWorkError(
+        f"At zoom {plan.zoom:g} the image takes {len(plan.corners)} windows, past the limit of "
+        f"{max_windows}. {lower} a part with the option crop."
+    )
 
 
 def _check_overlap(photo: Photo, polygon: Polygon, what: str) -> None:

@@ -46,7 +46,9 @@ class Options(BaseModel):
 
 class CountOptions(Options):
     zoom: Literal["auto"] | Annotated[float, Field(ge=1, le=MAX_ZOOM)] = Field(
-        "auto", description="At 1 the short side is 384 pixels. `auto` goes by the objects' size."
+        "auto",
+        description="At 1 the short side is 384 pixels. `auto` goes by the objects' size. The "
+        "default limit of 128 windows allows a 4:3 photo up to 8.",
     )
     examples: Annotated[
         list[Mark] | dict[str, list[Mark]] | None, BeforeValidator(shapes.read_examples)
@@ -75,7 +77,7 @@ class CountOptions(Options):
     include: frozenset[Part] = Field(
         frozenset({"density"}),
         description="The optional parts, separated by commas: `density`, `points`, `overlay`, "
-        "and `kinds`, which sorts the objects into kinds.",
+        "and `kinds`, which sorts the objects into kinds. `none` leaves them all out.",
     )
 
     @property
@@ -91,15 +93,19 @@ class CountOptions(Options):
         try:
             return handler(value)
         except ValidationError:
-            raise ValueError(f"give auto, or a number from 1 to {MAX_ZOOM}") from None
+            raise ValueError(
+                f"give auto, or a number from 1 to {MAX_ZOOM} within the window limit"
+            ) from None
 
     @field_validator("include", mode="before")
     @classmethod
     def _include(cls, value: Any) -> list[Any]:
         parts = value.replace(",", " ").split() if isinstance(value, str) else value
         parts = list(parts) if isinstance(parts, Iterable) else [parts]
+        if parts == ["none"]:
+            return []
         if any(part not in get_args(Part) for part in parts):
-            raise ValueError("choose from density, points, overlay and kinds, separated by commas")
+            raise ValueError("choose from density, points, overlay and kinds, or give none")
         return parts
 
     @model_validator(mode="after")

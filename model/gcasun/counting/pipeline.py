@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from gcasun.checkpoints.format import Preprocessing
 from gcasun.counting import areas, zoom
-from gcasun.counting.checks import box_to_count, check_marks
+from gcasun.counting.checks import box_to_count, check_marks, check_weights, check_windows
 from gcasun.counting.density import Density
 from gcasun.counting.guide import Guide
 from gcasun.counting.objects import Objects
@@ -21,16 +21,12 @@ from gcasun.counting.report import CountWarning
 from gcasun.counting.result import Result
 from gcasun.counting.windows import Plan, to_cells
 from gcasun.engines.engine import Engine
-from gcasun.errors import InferenceError, OptionError
+from gcasun.errors import InferenceError
 from gcasun.imaging.photo import Box, Photo
 from gcasun.network.presets import CELL_PX, WINDOW_PX
 
 DEFAULT_MAX_WINDOWS = 128
 
-_ONLY_A_DENSITY = (
-    "These weights give only a density, so they cannot take examples, ignore or like, nor sort "
-    "kinds. The bundled model can, and so can weights fine-tuned from it."
-)
 _FRAMES_NOT_COUNTED = CountWarning(
     code="frames_not_counted",
     message="The file has several frames, and only the first was counted. "
@@ -69,21 +65,18 @@ class Pipeline:
     def first_plan(self, photo: Photo, options: CountOptions, like: Photo | None = None) -> Plan:
         """Checks the options against the image, without decoding it."""
         check_marks(like or photo, options, is_like=like is not None)
-        if like or options.marks or "kinds" in options.include:
-            raise OptionError(_ONLY_A_DENSITY)
+        check_weights(options, guided=False, has_like=like is not None)
         fixed = 1.0 if options.zoom == "auto" else options.zoom
-        plan = Plan.of(*_size(box_to_count(photo, options)), fixed, self.preprocessing)
-        if len(plan.corners) > self.max_windows:
-            raise OptionError(
-                f"At zoom {fixed:g} the image takes {len(plan.corners)} windows, past the limit "
-                f"of {self.max_windows}. Use a lower zoom, or count a part with the option crop."
-            )
+        box = box_to_count(photo, options)
+        plan = Plan.of(*_size(box), fixed, self.preprocessing)
+        check_windows(plan, box, self.max_windows)
         return plan
 
     def study(self, like: Photo, options: CountOptions) -> Guide:
         """Encodes the picture that the marks lie on, once for any number of counts."""
         check_marks(like, options, is_like=True)
-        raise OptionError(_ONLY_A_DENSITY)
+        check_weights(options, guided=False, has_like=True)
+        return Guide()
 
     def count(self, photo: Photo, options: CountOptions, guide: Guide | None = None) -> Result:
         box = box_to_count(photo, options)

@@ -44,6 +44,11 @@ class NetworkConfig(BaseModel):
         """Whether this is the authors' released network, whose density is sharp and signed."""
         return self.preset == "authors"
 
+    @property
+    def guided(self) -> bool:
+        """Whether it reads examples, and gives boxes and kinds."""
+        return False
+
 
 _BASE = NetworkConfig(
     preset="base",
