@@ -36,6 +36,13 @@ groups:
         for: 10m
         labels: { severity: warning }
         annotations: { summary: One request in twenty to /count takes over 5 s. }
+      - alert: GcasunUncertain # of enough counts that a few hard photos do not set it off
+        expr: >
+          sum(increase(gcasun_uncertain_counts_total[1h])) / sum(increase(gcasun_counts_total[1h])) > 0.5
+          and sum(increase(gcasun_counts_total[1h])) >= 20
+        for: 15m
+        labels: { severity: warning }
+        annotations: { summary: "Over half of the counts are uncertain. Look at the photos that come in." }
       - alert: GcasunMixedModels
         expr: count(count by (hash) (gcasun_model_info)) > 1
         for: 30m

@@ -4,6 +4,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
@@ -11,8 +12,10 @@ from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 
 from gcasun import GcasunError
+from gcasun_service.errors import WorkError
 from gcasun_service.observer import Observer
 from gcasun_service.problems import ServiceError, problem_of
+from gcasun_service.queries import RequestOptions
 from gcasun_service.routes import counting, operations
 from gcasun_service.service import Service
 
@@ -39,12 +42,19 @@ def create_app(service: Service) -> FastAPI:
         )
 
     @app.exception_handler(ServiceError)
+    @app.exception_handler(WorkError)
     @app.exception_handler(GcasunError)
-    async def answer_problem(request: Request, error: ServiceError | GcasunError) -> Response:
-        problem = problem_of(error)
+    async def answer_problem(request: Request, error: Exception) -> Response:
+        problem = problem_of(error, request.scope["request_id"])
         request.scope["error_code"] = problem.code
         error.__traceback__ = None  # its frames and it hold each other, and the upload with them
         return problem.response()
+
+    @app.exception_handler(RequestValidationError)
+    async def answer_bad_query(request: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        _query, *place = first["loc"]
+        return await answer_problem(request, RequestOptions.explain(first | {"loc": place}))
 
     @app.exception_handler(HTTPException)
     async def answer_no_route(request: Request, error: HTTPException) -> Response:
@@ -62,6 +72,6 @@ def create_app(service: Service) -> FastAPI:
             allow_origins=service.settings.cors_origins,
             allow_methods=["GET", "POST"],
             allow_headers=["Authorization", "X-Request-ID"],
-            expose_headers=["X-Count", "X-Warnings", "X-Request-ID", "Retry-After"],
+            expose_headers=[*counting.OVERLAY_HEADERS, "X-Request-ID", "Retry-After"],
         )
     return app

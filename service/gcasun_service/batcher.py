@@ -1,57 +1,68 @@
-"""Gathers windows from concurrent requests into batches for one engine."""
+"""Gathers tasks, one for each window, from concurrent requests into batches for one engine."""
 
 import itertools
 import logging
 import threading
 import time
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
-from gcasun.engines.engine import Densities, Engine, Windows
+from gcasun_service.errors import DeviceMemoryError, EngineDownError
 from gcasun_service.metrics import Metrics
-from gcasun_service.problems import ServiceError
 from gcasun_service.ticket import POLL_S, Ticket
 
 _log = logging.getLogger(__name__)
+Task = TypeVar("Task")
+Reading = TypeVar("Reading")
 
 
 @dataclass(eq=False)
-class Job:
-    """The windows of one pass over one image."""
+class Job(Generic[Task, Reading]):
+    """The tasks of one pass over one image."""
 
-    windows: Windows
+    tasks: Sequence[Task]
     ticket: Ticket
     taken: int = 0
-    densities: list[NDArray[np.float32]] = field(default_factory=list)
+    readings: list[Reading] = field(default_factory=list)
     model_s: float = 0.0
-    error: ServiceError | None = None
+    out_of_memory: bool = False
     done: threading.Event = field(default_factory=threading.Event)
 
     @property
     def left(self) -> int:
-        return 0 if self.error or self.ticket.lapsed else len(self.windows) - self.taken
+        return len(self.tasks) - self.taken
+
+    @property
+    def wanted(self) -> bool:
+        return bool(self.left) and not self.out_of_memory and not self.ticket.lapsed
 
 
-class Batcher:
+class Batcher(Generic[Task, Reading]):
     """A batch is whatever queued while the last one ran, so a lone request never waits.
 
-    Places in a batch go in turn to the oldest request and to the one with the fewest windows left.
+    Places in a batch go in turn to the oldest request and to the one with the fewest tasks left.
     So a huge image cannot starve small ones, and under overload old work still gets finished.
     """
 
-    def __init__(self, engine: Engine, max_batch: int, timeout_s: float, metrics: Metrics) -> None:
+    def __init__(
+        self,
+        engine: Callable[[list[Task]], Iterable[Reading]],
+        max_batch: int,
+        timeout_s: float,
+        metrics: Metrics,
+    ) -> None:
+        """`engine` gives a reading for each task, or raises MemoryError if fewer might fit."""
         self._engine = engine
         self._max_batch = max_batch
         self._timeout_s = timeout_s
         self._metrics = metrics
-        self._jobs: list[Job] = []
+        self._jobs: list[Job[Task, Reading]] = []
         self._changed = threading.Condition()
         self._turns = itertools.cycle([lambda job: job.ticket.issued, lambda job: job.left])
         self._busy_since: float | None = None
         self._fault: str | None = None
-        metrics.queued_windows.set_function(lambda: sum(job.left for job in self._jobs))
+        metrics.queued_windows.set_function(lambda: sum(j.left for j in self._jobs if j.wanted))
         threading.Thread(target=self._serve, name="batcher", daemon=True).start()
 
     @property
@@ -62,18 +73,20 @@ class Batcher:
             self._fault = self._fault or f"A batch has run for more than {self._timeout_s:g} s."
         return self._fault
 
-    def run(self, job: Job) -> Densities:
-        """Blocks until the job's windows have been through the engine."""
+    def run(self, job: Job[Task, Reading]) -> list[Reading]:
+        """Blocks until the job's tasks have been through the engine, or its ticket lapses."""
+        if not job.left:
+            return []
         with self._changed:
             self._jobs = [*self._jobs, job]
             self._changed.notify()
         while not job.done.wait(POLL_S):
             job.ticket.check()
             if self.fault:
-                raise ServiceError(503, "engine_down", "The engine has failed. Try again shortly.")
-        if job.error:
-            raise job.error
-        return np.stack(job.densities)
+                raise EngineDownError("The engine has failed. Try again shortly.")
+        if job.out_of_memory:
+            raise DeviceMemoryError("The device is out of memory. Try again.")
+        return job.readings
 
     def _serve(self) -> None:
         try:
@@ -88,44 +101,45 @@ class Batcher:
             _log.exception("The engine failed")
             self._fault = f"The engine failed with {type(error).__name__}."
 
-    def _next_batch(self) -> list[tuple[Job, int]]:
-        batch: list[tuple[Job, int]] = []
+    def _next_batch(self) -> list[tuple[Job[Task, Reading], Task]]:
+        batch: list[tuple[Job[Task, Reading], Task]] = []
         with self._changed:
-            while True:
-                self._jobs = [job for job in self._jobs if job.left]
-                if len(batch) == self._max_batch or (batch and not self._jobs):
-                    return batch
-                if not self._jobs:
-                    self._changed.wait()
-                    continue
+            self._changed.wait_for(self._drop_unwanted)
+            while self._jobs and len(batch) < self._max_batch:
                 job = min(self._jobs, key=next(self._turns))
-                batch.append((job, job.taken))
+                batch.append((job, job.tasks[job.taken]))
                 job.taken += 1
+                if not job.left:
+                    self._jobs = [other for other in self._jobs if other is not job]
+        return batch
 
-    def _run(self, batch: list[tuple[Job, int]]) -> None:
+    def _drop_unwanted(self) -> bool:
+        """Whether any job remains."""
+        self._jobs = [job for job in self._jobs if job.wanted]
+        return bool(self._jobs)
+
+    def _run(self, batch: list[tuple[Job[Task, Reading], Task]]) -> None:
         began = time.monotonic()
         try:
-            densities = self._engine(np.stack([job.windows[index] for job, index in batch]))
+            readings = self._engine([task for _, task in batch])
         except MemoryError:
-            densities = None  # the retry comes after this block, which holds the failed tensors
-        if densities is None:
+            readings = None  # the retry comes after this block, which holds the failed tensors
+        if readings is None:
             self._retry(batch)
             return
         self._metrics.batch_windows.observe(len(batch))
         for job in {job for job, _ in batch}:
             job.model_s += time.monotonic() - began
-        for (job, _), density in zip(batch, densities, strict=True):
-            job.densities.append(density)
-            if len(job.densities) == len(job.windows):
+        for (job, _), reading in zip(batch, readings, strict=True):
+            job.readings.append(reading)
+            if len(job.readings) == len(job.tasks):
                 job.done.set()
 
-    def _retry(self, batch: list[tuple[Job, int]]) -> None:
+    def _retry(self, batch: list[tuple[Job[Task, Reading], Task]]) -> None:
         if len(batch) > 1:
             self._run(batch[: len(batch) // 2])
             self._run(batch[len(batch) // 2 :])
         else:
-            job = batch[0][0]
-            job.error = ServiceError(
-                503, "out_of_memory", "The device is out of memory. Try again."
-            )
+            [(job, _)] = batch
+            job.out_of_memory = True
             job.done.set()

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gcasun_service.problems import overloaded
+from gcasun_service.errors import OverloadedError
 from gcasun_service.ticket import POLL_S, Ticket
 
 
@@ -18,9 +18,9 @@ class Budget:
         self._changed = threading.Condition()
 
     def check(self, amount: int) -> None:
-        """Raises a 503 if the amount is not there now."""
+        """Raises if the amount is not there now."""
         if self.used + amount > self.total:
-            raise overloaded(self._what)
+            raise OverloadedError(self._what)
 
     def take(self, amount: int) -> None:
         with self._changed:
@@ -41,8 +41,8 @@ class Budget:
         amount = min(amount, self.total * 9 // 10)
         with self._changed:
             while self.used + amount > self.total:
-                ticket.check()
                 self._changed.wait(POLL_S)
+                ticket.check()
             self.used += amount
         try:
             yield

@@ -13,7 +13,7 @@ from pythonjsonlogger.json import JsonFormatter
 from gcasun import Counter, GcasunError
 from gcasun.engines.devices import usable_cores
 from gcasun.imaging.limits import lift_pillow_limit
-from gcasun_service.problems import ServiceError
+from gcasun_service.errors import WorkError
 from gcasun_service.server import Server
 from gcasun_service.service import Service
 from gcasun_service.settings import MEGABYTE, Settings
@@ -39,7 +39,7 @@ def main() -> None:
             compiled=settings.compile,
         )
         service = Service(counter, settings)
-    except (GcasunError, ServiceError) as error:
+    except (GcasunError, WorkError) as error:
         sys.exit(f"Error: {error}")
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:

@@ -3,6 +3,8 @@
 import torch
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
 
+from gcasun import Result
+
 _ALERTED_CAUSES = ("internal", "inference_failed", "out_of_memory", "overloaded", "deadline")
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
 
@@ -32,6 +34,16 @@ class Metrics:
             buckets=_SECONDS,
             registry=registry,
         )
+        self.counts = Counter("gcasun_counts", "Images counted.", registry=registry)
+        self.uncertain_counts = Counter(
+            "gcasun_uncertain_counts", "Counts with the warning uncertain.", registry=registry
+        )
+        self.confidence = Histogram(
+            "gcasun_confidence",
+            "A count's chance of being within 10 %, from weights that give one.",
+            buckets=[tenths / 10 for tenths in range(1, 11)],
+            registry=registry,
+        )
         self.batch_windows = Histogram(
             "gcasun_batch_windows",
             "Windows in a batch.",
@@ -51,3 +63,12 @@ class Metrics:
             Gauge(
                 "gcasun_gpu_memory_bytes", "GPU memory that torch holds.", registry=registry
             ).set_function(lambda: torch.cuda.memory_reserved(device))
+
+    def observe_count(self, result: Result, **stage_seconds: float) -> None:
+        self.counts.inc()
+        if any(warning.code == "uncertain" for warning in result.warnings):
+            self.uncertain_counts.inc()
+        if result.confidence is not None:
+            self.confidence.observe(result.confidence)
+        for stage, seconds in stage_seconds.items():
+            self.stage_seconds.labels(stage).observe(seconds)

@@ -8,7 +8,7 @@ import uuid
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gcasun_service.problems import ServiceError
+from gcasun_service.problems import problem_of
 from gcasun_service.service import Service
 
 _log = logging.getLogger("gcasun_service.access")
@@ -24,6 +24,7 @@ class Observer:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         given = Headers(scope=scope).get("x-request-id", "")
         request_id = given if _USABLE_ID.fullmatch(given) else uuid.uuid4().hex
+        scope["request_id"] = request_id
         began, status = time.monotonic(), 0
 
         async def send_marked(message: Message) -> None:
@@ -40,13 +41,11 @@ class Observer:
 
         try:
             await self._app(scope, receive, send_marked)
-        except Exception:
-            _log.exception("Unexpected error", extra={"request_id": request_id})
-            scope["error_code"] = "internal"
-            detail = f"An unexpected error. The server's log has it under the id {request_id}."
+        except Exception as error:
+            problem = problem_of(error, request_id)
+            scope["error_code"] = problem.code
             if not status:
-                response = ServiceError(500, "internal", detail).problem.response()
-                await response(scope, receive, send_marked)
+                await problem.response()(scope, receive, send_marked)
         self._record(scope, request_id, status, time.monotonic() - began)
 
     def _record(self, scope: Scope, request_id: str, status: int, seconds: float) -> None:

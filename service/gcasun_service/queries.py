@@ -1,64 +1,70 @@
-"""The options that each counting route takes, and how OpenAPI describes them."""
+"""The options of the counting routes, which may come in the query, in the form, or in both."""
 
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from fastapi import Depends, Query, Request
+from pydantic import Field, create_model
 
 from gcasun import OptionError
-from gcasun.counting.options import CountOptions, OverlayOptions
+from gcasun.counting.options import CountOptions, Options, OverlayOptions
+
+Pairs = list[tuple[str, str]]
 
 
-class OverlayQuery(OverlayOptions, CountOptions):
-    pass
+class RequestOptions(OverlayOptions, CountOptions):
+    @classmethod
+    def explain(cls, fault: Mapping[str, Any]) -> OptionError:
+        if "like" in fault["loc"][:1]:
+            return OptionError("Send like as a file, as in curl -F like=@marked.jpg.")
+        return super().explain(fault)
 
 
-class CountQuery(OverlayQuery):
-    pass
+# Options that are text with a form of their own, which the library reads. Each has an example.
+_TEXT = {
+    "zoom": "2",
+    "examples": '{"nuts": [[120, 80]], "bolts": [[200, 40, 260, 90]]}',
+    "ignore": "[[40, 200]]",
+    "within": "[200, 150, 100]",
+    "crop": "0,0,400,300",
+    "regions": '{"shelf": [0, 0, 200, 100], "dish": [300, 200, 80]}',
+    "include": "points,kinds",
+}
+# The form at /docs starts with these. A density map's base64 would bury a batch's answers there.
+_PREFILLED = {"include": ["none"]}
 
 
-Query = TypeVar("Query", bound=OverlayQuery)
+def _as_sent(name: str) -> Any:
+    option = RequestOptions.model_fields[name]
+    if name not in _TEXT:
+        return option.annotation, option
+    description = f"{option.description} For example `{_TEXT[name]}`"
+    return str | None, Field(None, description=description, examples=_PREFILLED.get(name))
 
 
-def parse_query(model: type[Query], pairs: list[tuple[str, str]]) -> Query:
+_OptionsQuery = create_model(
+    "OptionsQuery",
+    __base__=Options,
+    **{name: _as_sent(name) for name in RequestOptions.model_fields},
+)
+
+
+async def _query(request: Request, _: Annotated[_OptionsQuery, Query()]) -> Pairs:
+    """FastAPI describes the query, and refuses a wrong name or type before the upload is read.
+
+    It keeps only the last value of a name, so the pairs go on to `parse_options` as they came.
+    """
+    return request.query_params.multi_items()
+
+
+QueryPairs = Annotated[Pairs, Depends(_query)]
+
+
+def parse_options(pairs: Pairs) -> RequestOptions:
     values: dict[str, str] = {}
     for name, value in pairs:
         if name == "include" and name in values:
             values[name] += f",{value}"
         elif values.setdefault(name, value) != value:
             raise OptionError(f"The option {name!r} was given twice, with different values.")
-    return model.parse(values)
-
-
-# Options that arrive as text with a form of their own: their default, and an example.
-_TEXT = {
-    "zoom": ("auto", "2"),
-    "include": ("density", "density,points"),
-    "examples": (None, "[[120, 80]]"),
-    "ignore": (None, "[[40, 200]]"),
-    "within": (None, "[200, 150, 100]"),
-    "crop": (None, "0,0,400,300"),
-    "regions": (None, '{"shelf": [0, 0, 200, 100], "pen": [[0, 100], [200, 100], [90, 250]]}'),
-}
-
-
-def openapi_for(model: type[OverlayQuery], field: str) -> dict[str, Any]:
-    """The routes read their own bodies, so FastAPI cannot work this out."""
-    parameters = []
-    for name, schema in model.model_json_schema()["properties"].items():
-        description, default = schema.pop("description"), schema.get("default")
-        shape = schema.get("anyOf", [schema])[0]
-        if name in _TEXT:
-            default, example = _TEXT[name]
-            description, shape = f"{description} For example `{example}`", {"type": "string"}
-        if default is not None:
-            shape["default"] = default
-        parameters.append(
-            {"name": name, "in": "query", "description": description, "schema": shape}
-        )
-    file = {"type": "string", "format": "binary"}
-    form = {field: {"type": "array", "items": file} if field == "files" else file}
-    content = {
-        "multipart/form-data": {
-            "schema": {"type": "object", "properties": form, "required": [field]}
-        },
-        "application/octet-stream": {"schema": file},
-    }
-    return {"parameters": parameters, "requestBody": {"required": True, "content": content}}
+    return RequestOptions.parse(values)

@@ -1,9 +1,7 @@
 """What the routes share."""
 
-from typing import Annotated
-
-from fastapi import Depends, Request
-from pydantic import BaseModel
+from fastapi import Request
+from pydantic import BaseModel, Field
 
 from gcasun import Counter
 from gcasun.network.presets import Gates
@@ -20,6 +18,10 @@ class ModelInfo(BaseModel):
     device: str
     precision: str
     gates: Gates
+    guided: bool = Field(
+        description="Whether the weights take `examples`, `ignore` and `like`, and give boxes, "
+        "scores and kinds."
+    )
 
 
 class Service:
@@ -34,8 +36,11 @@ class Service:
             device=str(counter.engine.device),
             precision=counter.engine.precision,
             gates=counter.metadata.network.gates,
+            guided=counter.metadata.network.guided,
         )
-        self.metrics = Metrics(self.model.model_dump(exclude={"gates"}), counter.engine.device)
+        self.metrics = Metrics(
+            self.model.model_dump(exclude={"gates", "guided"}), counter.engine.device
+        )
         # Never less than one upload, which could otherwise be refused for ever as overload.
         most_bytes = max(settings.max_inflight_bytes, settings.max_upload_bytes)
         self.upload_bytes = Budget(most_bytes, "uploads")
@@ -44,9 +49,6 @@ class Service:
         self.draining = False
 
 
-async def _service(request: Request) -> Service:
+def service_of(request: Request) -> Service:
     service: Service = request.app.state.service
     return service
-
-
-CurrentService = Annotated[Service, Depends(_service)]

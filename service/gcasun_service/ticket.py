@@ -2,7 +2,7 @@
 
 import time
 
-from gcasun_service.problems import ServiceError
+from gcasun_service.errors import DeadlineError
 
 POLL_S = 0.05
 """How often a waiting thread looks at its ticket."""
@@ -22,10 +22,8 @@ class Ticket:
         if self.lapsed:
             raise self.too_late()
 
-    def too_late(self) -> ServiceError:
-        return ServiceError(
-            504,
-            "deadline",
+    def too_late(self) -> DeadlineError:
+        return DeadlineError(
             f"The count was not done within {self.deadline_s:g} s. "
-            "Try again, with fewer files or a lower zoom.",
+            "Try again, with fewer files or a lower zoom."
         )

@@ -4,14 +4,42 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import Annotated, Any, Literal
 
-from starlette.datastructures import UploadFile
+from pydantic import BaseModel, Field, WithJsonSchema
+from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
 
 from gcasun_service.capacity import Budget
 from gcasun_service.problems import ServiceError, client_left
 from gcasun_service.settings import MEGABYTE, Settings
+
+FileField = Literal["file", "files"]
+_MAX_FIELDS = 32  # twice as many as there are options
+_BINARY = {"type": "string", "format": "binary"}
+_File = Annotated[bytes, WithJsonSchema(_BINARY)]
+_LIKE = "The picture that the marks lie on. With no marks, all of it is the example."
+
+
+class _OneFile(BaseModel):
+    file: _File
+    like: _File = Field(default_factory=bytes, description=_LIKE)
+
+
+class _SeveralFiles(BaseModel):
+    files: list[_File]
+    like: _File = Field(default_factory=bytes, description=_LIKE)
+
+
+def openapi_body(field: FileField) -> dict[str, Any]:
+    """FastAPI would read a form of its own to disk, before any key or limit had been checked."""
+    form = _OneFile if field == "file" else _SeveralFiles
+    content = {
+        "multipart/form-data": {"schema": form.model_json_schema()},
+        "application/octet-stream": {"schema": _BINARY},
+    }
+    return {"requestBody": {"required": True, "content": content}}
 
 
 @dataclass(frozen=True)
@@ -23,8 +51,9 @@ class Upload:
 @dataclass(frozen=True)
 class Body:
     uploads: list[Upload]
+    like: bytes | None
     options: list[tuple[str, str]]
-    """From the query, then from the form."""
+    """From the form."""
 
 
 class _InMemoryParser(MultiPartParser):
@@ -33,7 +62,7 @@ class _InMemoryParser(MultiPartParser):
 
 @asynccontextmanager
 async def received(
-    request: Request, field: str, settings: Settings, budget: Budget
+    request: Request, field: FileField, settings: Settings, budget: Budget
 ) -> AsyncIterator[Body]:
     """The files in the multipart `field`; any other body is one image.
 
@@ -75,36 +104,63 @@ async def received(
 
 
 async def _parse(
-    request: Request, chunks: AsyncGenerator[bytes, None], field: str, max_files: int
+    request: Request, chunks: AsyncGenerator[bytes, None], field: FileField, max_files: int
 ) -> Body:
-    options = request.query_params.multi_items()
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-        return Body([Upload("", b"".join([chunk async for chunk in chunks]))], options)
+        return Body([Upload("", b"".join([chunk async for chunk in chunks]))], None, [])
+    parser = _InMemoryParser(
+        request.headers,
+        chunks,
+        max_files=max_files + 1,  # and `like`
+        max_fields=_MAX_FIELDS,
+    )
     try:
-        form = await _InMemoryParser(
-            request.headers, chunks, max_files=max_files, max_fields=32
-        ).parse()
+        form = await parser.parse()
     except MultiPartException as error:
         if error.message.startswith("Too many files"):
-            detail = f"The request has more than {max_files} files. Send them in several requests."
-            raise ServiceError(413, "too_many_files", detail) from None
+            raise _too_many_files(max_files) from None
         raise ServiceError(
             400, "bad_form", f"The multipart form is malformed. {error.message}"
         ) from None
-    uploads = []
-    remedy = f"Send the image as a file in the field '{field}', as in curl -F {field}=@photo.jpg."
     try:
-        for name, value in form.multi_items():
-            if not isinstance(value, UploadFile):
-                if name == field:
-                    raise ServiceError(422, "bad_form", f"The field '{field}' holds text. {remedy}")
-                options.append((name, value))
-            elif name == field:
-                uploads.append(Upload(value.filename or "", await value.read()))
-            else:
-                raise ServiceError(422, "bad_form", f"A file came in the field {name!r}. {remedy}")
+        body = await _sort(form, field)
     finally:
         await form.close()
+    if len(body.uploads) > max_files:
+        raise _too_many_files(max_files)
+    if field == "file" and len(body.uploads) > 1:
+        raise ServiceError(422, "bad_form", "Several files came. Send them to /count/batch.")
+    return body
+
+
+async def _sort(form: FormData, field: FileField) -> Body:
+    uploads, likes, options = [], [], []
+    remedy = f"Send the image as a file in the field '{field}', as in curl -F {field}=@photo.jpg."
+    for name, value in form.multi_items():
+        if name in (field, "like") and _is_unfilled(value):
+            continue
+        if isinstance(value, str):
+            if name == field:
+                raise ServiceError(422, "bad_form", f"The field '{field}' holds text. {remedy}")
+            options.append((name, value))
+        elif name == field:
+            uploads.append(Upload(value.filename or "", await value.read()))
+        elif name == "like":
+            likes.append(await value.read())
+        else:
+            raise ServiceError(422, "bad_form", f"A file came in the field {name!r}. {remedy}")
     if not uploads:
         raise ServiceError(422, "bad_form", f"The form has no complete file. {remedy}")
-    return Body(uploads, options)
+    if len(likes) > 1:
+        raise ServiceError(422, "bad_form", "Several files came in the field 'like'. Send one.")
+    return Body(uploads, likes[0] if likes else None, options)
+
+
+def _is_unfilled(value: str | UploadFile) -> bool:
+    """Whether it is what a browser's form, or /docs, sends for a row with no file chosen."""
+    return value == "" if isinstance(value, str) else not value.filename and not value.size
+
+
+def _too_many_files(max_files: int) -> ServiceError:
+    detail = f"The request has more than {max_files} files. Send them in several requests."
+    return ServiceError(413, "too_many_files", detail)

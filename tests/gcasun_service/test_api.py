@@ -18,14 +18,12 @@ def test_a_photo_gets_its_count_and_a_density_that_sums_to_it(server, counter):
     answer = server.post(COINS).json()
     density = answer.pop("density_map")
     levels = np.asarray(Image.open(io.BytesIO(base64.b64decode(density["png"]))))
-    assert answer == {
-        "count": counter.count(COINS).count,
-        "estimate": pytest.approx(counter.count(COINS).estimate, rel=1e-3),
-        "image": {"width": 384, "height": 303},
-        "zoom": 1,
-        "warnings": [],
-        "model": counter.pipeline.model_id,
-    }
+    in_python = counter.count(COINS)
+    expected = in_python.report([]).model_dump(exclude_none=True)
+    assert answer.keys() == expected.keys()
+    assert (answer["count"], answer["model"]) == (in_python.count, counter.pipeline.model_id)
+    assert answer["estimate"] == pytest.approx(in_python.estimate, rel=1e-3)
+    assert answer["image"] == {"width": 384, "height": 303}
     assert (levels.dtype, levels.shape) == (np.uint16, (density["height"], density["width"]))
     assert levels.sum() * density["scale"] == pytest.approx(answer["estimate"])
 
@@ -125,9 +123,10 @@ def test_the_model_and_the_probes(server, counter):
     model = server.client.get("/model").json()
     assert (model["hash"], model["preset"], model["device"]) == (
         counter.sha256,
-        "tiny",
+        counter.metadata.network.preset,
         str(counter.engine.device),
     )
+    assert model["guided"] == counter.metadata.network.guided
     assert [server.client.get(route).status_code for route in ("/healthz", "/readyz")] == [200, 200]
     assert server.url.startswith("http://127.0.0.1:")
 

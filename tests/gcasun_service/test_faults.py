@@ -38,7 +38,7 @@ def status(connection):
 @pytest.fixture(scope="module")
 def server():
     limits = ["--max-requests", 3, "--deadline-s", 3, "--upload-stall-s", 2, "--max-batch", 4]
-    limits += ["--max-upload-bytes", 100_000, "--max-inflight-bytes", 150_000, "--max-windows", 999]
+    limits += ["--max-upload-bytes", 100_000, "--max-inflight-bytes", 150_000, "--max-windows", 99]
     with faulty(*limits) as running:
         yield running
 
@@ -81,15 +81,24 @@ def test_slow_uploads_time_out_and_hold_no_place_meanwhile(server):
 
 def test_past_the_deadline_the_windows_are_dropped(server):
     before = server.metric("gcasun_batch_windows_sum")
-    assert server.post(image(SLOW, windows=30), zoom=2).status_code == 504
+    assert server.post(image(SLOW, windows=12), zoom=2).status_code == 504
     server.post(image())
-    assert server.metric("gcasun_batch_windows_sum") - before < 40  # of 180
+    assert server.metric("gcasun_batch_windows_sum") - before < 40  # of 75
 
 
-def test_work_that_cannot_meet_the_deadline_is_refused_at_once(server):
+def test_a_zoom_past_the_window_limit_is_refused_at_once_with_one_that_fits(server):
     before = server.metric("gcasun_batch_windows_sum")
-    assert server.post(image(), zoom=20).json()["code"] == "too_much_work"
+    problem = server.post(image(), zoom=32).json()
+    assert problem["code"] == "too_much_work"
+    assert "a zoom of 7.5 or less" in problem["detail"]
     assert server.metric("gcasun_batch_windows_sum") == before
+
+
+def test_in_a_batch_the_deadline_and_the_window_limit_fail_each_file_alone(server):
+    files = [("files", file) for file in (image(SLOW, windows=12), image(windows=30), image())]
+    response = server.client.post("/count/batch?zoom=2", files=files)
+    codes = [row.get("error", {}).get("code") for row in response.json()["results"]]
+    assert codes == ["deadline", "too_much_work", None]
 
 
 def test_a_huge_image_does_not_starve_a_small_one(server):

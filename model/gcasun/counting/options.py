@@ -33,15 +33,19 @@ class Options(BaseModel):
         try:
             return cls.model_validate({k: v for k, v in values.items() if v is not None})
         except ValidationError as error:
-            first = error.errors()[0]
-            reason = first["msg"].removeprefix("Value error, ")
-            if not first["loc"]:
-                raise OptionError(f"The options do not fit together: {reason}.") from None
-            name = first["loc"][0]
-            if first["type"] == "extra_forbidden":
-                known = ", ".join(cls.model_fields)
-                raise OptionError(f"Unknown option {name!r}. The options are: {known}.") from None
-            raise OptionError(f"The option {name} is not valid: {reason}.") from None
+            raise cls.explain(error.errors()[0]) from None
+
+    @classmethod
+    def explain(cls, fault: Mapping[str, Any]) -> OptionError:
+        """One of pydantic's errors, in our words."""
+        reason = fault["msg"].removeprefix("Value error, ")
+        if not fault["loc"]:
+            return OptionError(f"The options do not fit together: {reason}.")
+        name = fault["loc"][0]
+        if fault["type"] == "extra_forbidden":
+            known = ", ".join(cls.model_fields)
+            return OptionError(f"Unknown option {name!r}. The options are: {known}.")
+        return OptionError(f"The option {name} is not valid: {reason}.")
 
 
 class CountOptions(Options):

@@ -7,20 +7,38 @@ from fastapi import APIRouter, Depends, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel
 
-from gcasun import GcasunError, Result
+from gcasun import Result
 from gcasun.counting.report import Report
+from gcasun_service import problems
 from gcasun_service.access import check_key
-from gcasun_service.problems import MEDIA_TYPE, Problem, ServiceError, problem_of
-from gcasun_service.queries import CountQuery, OverlayQuery, Query, openapi_for, parse_query
-from gcasun_service.service import CurrentService, ModelInfo, Service
-from gcasun_service.uploads import received
+from gcasun_service.problems import Problem, problem_of
+from gcasun_service.queries import Pairs, QueryPairs, RequestOptions, parse_options
+from gcasun_service.service import ModelInfo, service_of
+from gcasun_service.ticket import Ticket
+from gcasun_service.uploads import FileField, openapi_body, received
+from gcasun_service.waiting import wait_for
+from gcasun_service.worker import Order
 
 T = TypeVar("T")
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
-_PROBLEM = {"content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}}
+
+OVERLAY_HEADERS = {
+    "X-Count": ("integer", "The count."),
+    "X-Range": ("string", "Holds the true count 9 times in 10, as in `22-27`."),
+    "X-Confidence": ("number", "The chance that the count is within 10 %, or one object."),
+    "X-Warnings": ("string", "The warnings' codes, separated by commas."),
+}
 _PICTURE: dict[str, Any] = {
-    "content": {f"image/{name}": {} for name in ("png", "jpeg", "webp")},
-    "headers": {"X-Count": {"description": "The count.", "schema": {"type": "integer"}}},
+    "description": "The picture, in the format that was asked for.",
+    # The last is for generators of clients, some of which know no image type.
+    "content": {
+        media_type: {"schema": {"type": "string", "format": "binary"}}
+        for media_type in ("image/png", "image/jpeg", "image/webp", "application/octet-stream")
+    },
+    "headers": {
+        name: {"description": meaning, "schema": {"type": kind}}
+        for name, (kind, meaning) in OVERLAY_HEADERS.items()
+    },
 }
 
 
@@ -34,66 +52,49 @@ class Batch(BaseModel):
     results: list[BatchItem]
 
 
-async def _authorise(service: CurrentService, bearer: _Bearer) -> None:
-    check_key(bearer.credentials if bearer else None, service.settings.api_keys)
+async def _authorise(request: Request, bearer: _Bearer) -> None:
+    check_key(bearer.credentials if bearer else None, service_of(request).settings.api_keys)
 
 
 router = APIRouter(
-    dependencies=[Depends(_authorise)],
-    responses={"4XX": _PROBLEM, "5XX": _PROBLEM},
-    tags=["counting"],
+    dependencies=[Depends(_authorise)], responses=problems.RESPONSES, tags=["counting"]
 )
 
 
-@router.post("/count", response_model=Report, openapi_extra=openapi_for(CountQuery, "file"))
-async def count(request: Request, service: CurrentService) -> Response:
-    """Count the dominant repeated object in an image.
+@router.post("/count", response_model=Report, openapi_extra=openapi_body("file"))
+async def count(request: Request, query: QueryPairs) -> Response:
+    """Count the dominant repeated object in an image, or the things that `examples` point at.
 
     `curl -F file=@photo.jpg 'localhost:8000/count?include=points'`
     """
-
-    def encode(result: Result, query: CountQuery) -> Response:
-        return _json(result.report(query.include, query))
-
-    return await _count_one(request, service, CountQuery, encode)
+    return _only(await _count_all(request, query, "file", lambda *both: _json(_report(*both))))
 
 
 @router.post(
     "/count/overlay",
     response_class=Response,
     responses={200: _PICTURE},
-    openapi_extra=openapi_for(OverlayQuery, "file"),
+    openapi_extra=openapi_body("file"),
 )
-async def count_overlay(request: Request, service: CurrentService) -> Response:
+async def count_overlay(request: Request, query: QueryPairs) -> Response:
     """Count, and answer with the image marked up.
 
     `curl -F file=@photo.jpg 'localhost:8000/count/overlay?style=numbers' -o counted.png`
     """
-
-    def encode(result: Result, query: OverlayQuery) -> Response:
-        headers = {"X-Count": str(result.count)}
-        if result.warnings:
-            headers["X-Warnings"] = ", ".join(warning.code for warning in result.warnings)
-        return Response(result.overlay_file(query), 200, headers, f"image/{query.format}")
-
-    return await _count_one(request, service, OverlayQuery, encode)
+    return _only(await _count_all(request, query, "file", _picture, always_draws=True))
 
 
-@router.post("/count/batch", response_model=Batch, openapi_extra=openapi_for(CountQuery, "files"))
-async def count_batch(request: Request, service: CurrentService) -> Response:
+@router.post("/count/batch", response_model=Batch, openapi_extra=openapi_body("files"))
+async def count_batch(request: Request, query: QueryPairs) -> Response:
     """Count several images. Each gets a result or an error, in order.
 
     `curl -F files=@one.jpg -F files=@two.jpg localhost:8000/count/batch`
     """
-
-    def encode(result: Result, query: CountQuery) -> Report:
-        return result.report(query.include, query)
-
     items = []
-    for name, outcome in await _count_all(request, service, "files", CountQuery, encode):
-        if isinstance(outcome, GcasunError):
-            problem = problem_of(outcome)
-            service.metrics.errors.labels(problem.code).inc()
+    for name, outcome in await _count_all(request, query, "files", _report):
+        if isinstance(outcome, Exception):
+            problem = problem_of(outcome, request.scope["request_id"])
+            service_of(request).metrics.errors.labels(problem.code).inc()
             items.append(BatchItem(file=name, error=problem))
         else:
             items.append(BatchItem(file=name, result=outcome))
@@ -101,40 +102,61 @@ async def count_batch(request: Request, service: CurrentService) -> Response:
 
 
 @router.get("/model")
-async def model(service: CurrentService) -> ModelInfo:
+async def model(request: Request) -> ModelInfo:
     """The loaded checkpoint.
 
     `curl localhost:8000/model`
     """
-    return service.model
+    return service_of(request).model
+
+
+def _report(result: Result, options: RequestOptions) -> Report:
+    return result.report(options.include, options)
 
 
 def _json(answer: BaseModel) -> Response:
     return Response(answer.model_dump_json(exclude_none=True), media_type="application/json")
 
 
-async def _count_one(
-    request: Request, service: Service, model: type[Query], encode: Callable[[Result, Query], T]
-) -> T:
-    [(_, outcome)] = await _count_all(request, service, "file", model, encode)
-    if isinstance(outcome, GcasunError):
+def _picture(result: Result, options: RequestOptions) -> Response:
+    headers = {"X-Count": str(result.count)}
+    if result.range:
+        headers["X-Range"] = f"{result.range.low}-{result.range.high}"
+    if result.confidence is not None:
+        headers["X-Confidence"] = f"{result.confidence:.3f}"
+    if result.warnings:
+        headers["X-Warnings"] = ", ".join(warning.code for warning in result.warnings)
+    return Response(result.overlay_file(options), 200, headers, f"image/{options.format}")
+
+
+def _only(outcomes: list[tuple[str, T | Exception]]) -> T:
+    [(_, outcome)] = outcomes
+    if isinstance(outcome, Exception):
         raise outcome
     return outcome
 
 
 async def _count_all(
     request: Request,
-    service: Service,
-    field: str,
-    model: type[Query],
-    encode: Callable[[Result, Query], T],
-) -> list[tuple[str, T | GcasunError]]:
+    query: Pairs,
+    field: FileField,
+    encode: Callable[[Result, RequestOptions], T],
+    *,
+    always_draws: bool = False,
+) -> list[tuple[str, T | Exception]]:
+    """Each file's name and its outcome."""
+    service = service_of(request)
     service.worker.requests.check(1)  # before the body is read
     async with received(request, field, service.settings, service.upload_bytes) as body:
-        if field == "file" and len(body.uploads) > 1:
-            raise ServiceError(422, "bad_form", "Several files came. Send them to /count/batch.")
-        query = parse_query(model, body.options)
-        outcomes = await service.worker.count(
-            request, body.uploads, query, lambda result: encode(result, query)
+        options = parse_options(query + body.options)
+        order = Order(
+            images=[upload.data for upload in body.uploads],
+            like=body.like,
+            options=options,
+            encode=lambda result: encode(result, options),
+            overlay_px=options.size if always_draws or "overlay" in options.include else 0,
+            ticket=Ticket(service.settings.deadline_s),
         )
-        return [(upload.name, one) for upload, one in zip(body.uploads, outcomes, strict=True)]
+        await wait_for(service.worker.submit(order), order.ticket, request)
+        names = (upload.name for upload in body.uploads)
+        return list(zip(names, order.outcomes(), strict=True))

@@ -1,40 +1,46 @@
 """Probes and metrics, which need no API key."""
 
-from fastapi import APIRouter, Response
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from gcasun_service import problems
 from gcasun_service.problems import ServiceError
-from gcasun_service.service import CurrentService
+from gcasun_service.service import service_of
 
 router = APIRouter(tags=["operations"])
+_MAY_FAIL: dict[int | str, dict[str, Any]] = {503: problems.RESPONSES["5XX"]}
 
 
-@router.get("/healthz")
-async def healthz(service: CurrentService) -> dict[str, str]:
+@router.get("/healthz", responses=_MAY_FAIL)
+async def healthz(request: Request) -> dict[str, str]:
     """Fails if the process should be restarted.
 
     `curl localhost:8000/healthz`
     """
-    if fault := service.worker.batcher.fault:
+    if fault := service_of(request).worker.batcher.fault:
         raise ServiceError(503, "engine_down", fault)
     return {"status": "ok"}
 
 
-@router.get("/readyz")
-async def readyz(service: CurrentService) -> dict[str, str]:
+@router.get("/readyz", responses=_MAY_FAIL)
+async def readyz(request: Request) -> dict[str, str]:
     """Fails if new requests should go to another replica.
 
     `curl localhost:8000/readyz`
     """
-    if service.draining:
+    if service_of(request).draining:
         raise ServiceError(503, "draining", "The server is shutting down.")
-    return await healthz(service)
+    return await healthz(request)
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-async def metrics(service: CurrentService) -> Response:
+async def metrics(request: Request) -> Response:
     """For Prometheus.
 
     `curl localhost:8000/metrics`
     """
-    return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return Response(
+        generate_latest(service_of(request).metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4
+    )
