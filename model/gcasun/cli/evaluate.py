@@ -61,11 +61,10 @@ def read_and_tell(data: Path, labels: list[str] | None) -> "LabelSet":
     from gcasun.labels.readers import read_labels
 
     found = read_labels(data, labels or ())
-    if found.unlabelled:
-        first = printable(found.unlabelled[0])
-        messages.print(
-            f"Left out, having no labels: {len(found.unlabelled)} images, such as {first}."
-        )
+    for reason, images in (("no labels", found.unlabelled), ("a COCO crowd", found.crowded)):
+        if images:
+            first = printable(images[0])
+            messages.print(f"Left out, having {reason}: {len(images)} images, such as {first}.")
     return found
 
 

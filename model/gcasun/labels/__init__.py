@@ -1,1 +1,1 @@
-"""Reads labelled images, in the layouts that tools and benchmarks use."""
+"""Reads and writes labelled images, in the layouts that tools and benchmarks use."""

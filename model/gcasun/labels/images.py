@@ -1,12 +1,12 @@
 """Finds the image that a label file means."""
 
 import os
-import unicodedata
 from collections import defaultdict
 from pathlib import Path, PureWindowsPath
 
 from gcasun.errors import DataError
 from gcasun.imaging.decoders import SUFFIXES
+from gcasun.labels.labelled import Entry, tidy
 
 
 class ImageIndex:
@@ -20,17 +20,33 @@ class ImageIndex:
             self._by_name[_folded(path.stem)].append(path)
 
     def __contains__(self, name: str) -> bool:
-        return _folded(name) in self._by_name
+        return _folded(PureWindowsPath(name).name) in self._by_name
+
+    def labelled_by(self, entry: Entry, label_file: Path) -> Path:
+        """A pair that was renamed together still has the old name inside the label file."""
+        if entry.own_file and label_file.stem in self:
+            named = PureWindowsPath(entry.image)
+            agrees = _folded(label_file.stem) in (_folded(named.stem), _folded(named.name))
+            if not agrees or not (entry.image in self or _at(named, label_file)):
+                return self.find(label_file.stem, label_file)
+        return self.find(entry.image, label_file)
 
     def find(self, name: str, label_file: Path) -> Path:
         named = PureWindowsPath(name)  # which takes both kinds of slash
-        beside = label_file.parent / named.as_posix()
-        if beside.is_file():
-            return Path(os.path.normpath(beside))
+        if exact := _at(named, label_file):
+            return exact
+        folder = _folded(os.path.normpath(label_file.parent / named.parent.as_posix()))
+        backwards = [_folded(part) for part in reversed(named.parent.parts)]
 
-        def likeness(path: Path) -> tuple[int, int]:
-            tail = os.path.commonprefix([path.parent.parts[::-1], named.parent.parts[::-1]])  # noqa: RUF071
-            return len(tail), len(set(path.parts) & {*label_file.parts, *words(label_file.stem)})
+        def likeness(path: Path) -> tuple[int, ...]:
+            own = [_folded(part) for part in reversed(path.parent.parts)]
+            return (
+                _folded(str(path.parent)) == folder,
+                len(os.path.commonprefix([own, backwards])),  # noqa: RUF071
+                len(set(path.parts) & {*label_file.parts, *words(label_file.stem)}),
+                path.parent == label_file.parent,
+                tidy(named.name) in (tidy(path.name), tidy(path.stem)),
+            )
 
         candidates = sorted(self._by_name.get(_folded(named.name), ()), key=likeness, reverse=True)
         if not candidates:
@@ -47,5 +63,14 @@ def words(name: str) -> list[str]:
     return "".join(c if c.isalpha() else " " for c in name.lower()).split()
 
 
+def _at(named: PureWindowsPath, label_file: Path) -> Path | None:
+    """The image, if the name is a true path from the label file's folder."""
+    path = label_file.parent / named.as_posix()
+    if path.suffix.lower() not in SUFFIXES or not os.path.isfile(path):  # noqa: PTH113 (never raises)
+        return None
+    plain = Path(os.path.normpath(path))  # which is elsewhere if ".." follows a link
+    return plain if plain.is_file() and plain.samefile(path) else path.resolve()
+
+
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return tidy(name).casefold()

@@ -1,11 +1,17 @@
 """Labels: as a file states them, and once they have been checked against their image."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+
+def tidy(name: object) -> str:
+    """One spelling of a name: macOS stores an accent apart from its letter, and others do not."""
+    return unicodedata.normalize("NFC", str(name)).strip()
 
 
 @dataclass(frozen=True)
@@ -14,13 +20,25 @@ class Mark:
 
     label: str
     box: tuple[float, float, float, float]
+    point: tuple[float, float] | None = None
+    """Where the file has one besides the box. Otherwise it is the box's centre."""
 
     @classmethod
-    def around(cls, label: object, coordinates: ArrayLike) -> "Mark":
+    def around(cls, label: object, coordinates: ArrayLike, point: ArrayLike = ()) -> "Mark":
         """From any number of x, y pairs, nested or flat."""
         corners = np.asarray(coordinates, np.float64).reshape(-1, 2)
+        if not corners.size or not np.isfinite(corners).all():
+            raise ValueError(f"a shape of the class {str(label)!r} lacks coordinates")
         (left, top), (right, bottom) = corners.min(0), corners.max(0)
-        return cls(str(label), (left, top, right, bottom))
+        return cls(tidy(label), (left, top, right, bottom), tuple(np.ravel(point)) or None)
+
+
+def joined(parts: Iterable[tuple[Mark, object]]) -> list[Mark]:
+    """Marks of one class in one group are one object. The group None is no group."""
+    objects: dict[object, list[Mark]] = {}
+    for number, (mark, group) in enumerate(parts):
+        objects.setdefault(number if group is None else (mark.label, group), []).append(mark)
+    return [Mark.around(own[0].label, [mark.box for mark in own]) for own in objects.values()]
 
 
 @dataclass(frozen=True)
@@ -40,6 +58,11 @@ class Entry:
     """Where the file has a count and no marks."""
     kind: str | None = None
     split: str | None = None
+    own_file: bool = False
+    """Whether the format has a file for each image, named after it."""
+    crowds: frozenset[str] = frozenset()
+    """The classes that have a region of objects which were not labelled one by one."""
+    example_boxes: NDArray[np.float32] | None = None
 
 
 @dataclass(frozen=True)
@@ -54,3 +77,5 @@ class Labelled:
     """(count, 4) as left, top, right, bottom, where every object has a box."""
     classes: tuple[str, ...] = ()
     """Each object's class, where the labels have more than one."""
+    example_boxes: NDArray[np.float32] | None = None
+    """(k, 4) as left, top, right, bottom: the examples that a benchmark prescribes."""

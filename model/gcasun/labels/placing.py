@@ -25,8 +25,12 @@ def place(
         raise DataError(f"{image}: {error}") from None
     size = np.array([photo.width, photo.height])
     corners = np.array([mark.box for mark in marks]).reshape(-1, 2, 2)
+    points = corners.mean(1)
+    for row, mark in enumerate(marks):
+        if mark.point:
+            points[row] = mark.point
     if entry.normalised:
-        corners *= size
+        corners, points = corners * size, points * size
     elif entry.size and all(entry.size) and entry.size != (photo.width, photo.height):
         if entry.size != (photo.height, photo.width) or photo.orientation not in _REVERSED:
             raise DataError(
@@ -34,9 +38,10 @@ def place(
                 f"{photo.width}x{photo.height}. Use the images that were labelled."
             )
         # The tool ignored the EXIF orientation, and showed the photo on its side.
-        swapped = corners[..., ::-1]
-        corners = np.where(_REVERSED[photo.orientation], size - swapped, swapped)
-    points = corners.mean(1)
+        corners, points = (
+            np.where(_REVERSED[photo.orientation], size - swapped, swapped)
+            for swapped in (corners[..., ::-1], points[..., ::-1])
+        )
     inside = ((points >= -_ROUNDING_PX) & (points <= size + _ROUNDING_PX)).all(1)
     if not (inside.all() or entry.clamp):
         x, y = points[~inside][0]

@@ -7,6 +7,7 @@ from PIL import Image
 from gcasun import DataError
 from gcasun.labels.readers import read_labels
 from gcasun.training.samples import TrainingData
+from tests.label_files import write
 from tests.pictures import discs
 
 # Boxes in a.jpg, which is 200x100. b.jpg is empty.
@@ -30,6 +31,7 @@ def each(template, separator=""):
             x=x,
             y=y,
             yolo=f"{x / 200} {y / 100} {(right - left) / 200} {(bottom - top) / 100}",
+            keypoint=f"{left / 200} {y / 100}",
             polygon=f"{left / 200} {top / 100} {right / 200} {top / 100} {right / 200} {bottom / 100}",
         )
         for (left, top, right, bottom), (x, y) in zip(BOXES, POINTS, strict=True)
@@ -65,6 +67,17 @@ FORMATS = {
     "points": {"points.json": json.dumps({"a.jpg": POINTS, "b.jpg": []})},
     "coco boxes": coco('"bbox": [{l}, {t}, {w}, {h}]'),
     "coco keypoints": coco('"keypoints": [{x}, {y}, 2, 0, 0, 0]'),
+    "coco polygons": coco(
+        '"segmentation": [[{l}, {t}, {r}, {t}, {l}, {y}], [{r}, {b}, {l}, {b}, {r}, {y}]]'
+    ),
+    "yolo repeated rows": {"a.txt": 2 * each("0 {yolo}\n"), "b.txt": ""},
+    "yolo declared poses": {
+        "classes.txt": "pill",
+        "data.yaml": "names: [pill]\nkpt_shape: [1, 2]",
+        "labels/a.txt": each("0 {yolo} .9 .9\n"),
+    },
+    "yolo poses": {"a.txt": each("0 {yolo} {keypoint} 0 0\n"), "b.txt": ""},
+    "yolo poses with visibility": {"a.txt": each("0 {yolo} {keypoint} 2 0 0 0\n"), "b.txt": ""},
     "yolo boxes": {"data.yaml": "names: [pill]", "labels/a.txt": each("0 {yolo}\n")},
     "yolo polygons": {"labels/a.txt": each("0 {polygon}\r\n"), "labels/b.txt": ""},
     "voc": {
@@ -76,6 +89,15 @@ FORMATS = {
     "labelme circles": labelme('"shape_type": "circle", "points": [[{x}, {y}], [{l}, {y}]]'),
     "cvat boxes": cvat(each('<box label="pill" xtl="{l}" ytl="{t}" xbr="{r}" ybr="{b}"/>')),
     "cvat points": cvat(f'<points label="pill" points="{each("{x},{y}", ";")}"/>'),
+    "labelme point lists": {
+        "a.json": json.dumps(
+            {
+                "imagePath": "a.jpg",
+                "shapes": [{"label": "pill", "shape_type": "points", "points": POINTS}],
+            }
+        ),
+        "b.json": '{"imagePath": "b.jpg", "shapes": []}',
+    },
     "csv": {"labels.csv": "image,x,y\n" + each("a.jpg,{x},{y}\n") + "b.jpg,,\n"},
     "spreadsheet": {
         "labels.csv": "\ufeffPills;;\r\n Image ;X;Y\r\n;;\r\n"
@@ -83,16 +105,6 @@ FORMATS = {
         + "\r\nb.jpg\r\n"
     },
 }
-
-
-def write(folder, files, images=("images/a.jpg", "images/b.jpg")):
-    for name in [*files, *images]:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if name in files:
-            (folder / name).write_bytes(files[name].encode())
-        else:
-            Image.new("RGB", (200, 100)).save(folder / name)
-    return folder
 
 
 @pytest.mark.parametrize("name", FORMATS)
@@ -114,6 +126,34 @@ def test_every_format_gives_the_same_points(tmp_path, name):
         ({"l.csv": "image,x,y\na.jpg,1,5,2,5"}, "line 2 has more cells"),
         ({"l.csv": 'image,x,y\na.jpg,"1,020",2'}, "decimal or thousands"),
         ({"l.csv": "name,left,top\na.jpg,1,1"}, r"l\.csv has no rows under a header"),
+        *[
+            ({"l.csv": f'image,x,y\na.jpg,"{cell}",2'}, "line 2 is not a number")
+            for cell in ("1.2.5", "1,2.5", "1 2", "1_0", "nan", "1..5")
+        ],
+        ({"l.csv": "image,frame,x,y\na.jpg,2,1,1"}, "line 2 is of frame 2"),
+        ({"a.txt": "0.5 .5 .5 .1 .1"}, r"a\.txt: the line '0.5 .5 .5 .1 .1' is not a class number"),
+        (coco('"area": 5'), "no bbox, segmentation or keypoints"),
+        (coco('"iscrowd": 1, "bbox": [1, 1, 9, 9]'), "has a crowd"),
+        (
+            {
+                "l.json": json.dumps(
+                    {"images": [one | {"id": 7} for one in IMAGES], "annotations": []}
+                )
+            },
+            "two images have the id 7",
+        ),
+        (
+            {
+                "l.json": json.dumps(
+                    {
+                        "images": IMAGES,
+                        "annotations": [],
+                        "categories": [{"id": 1, "name": n} for n in "xy"],
+                    }
+                )
+            },
+            "two categories have the id 1",
+        ),
         ({"l.json": "{"}, r"Cannot read .*l\.json"),
         (
             {"a.xml": "<annotation><size><width>50</width><height>50</height></size></annotation>"},
@@ -179,7 +219,13 @@ def test_labels_of_a_rotated_12_megapixel_photo_land_on_its_objects(tmp_path, to
 def test_fsc147_is_read_as_distributed(tmp_path):
     files = {
         "annotation_FSC147_384.json": json.dumps(
-            {"1.jpg": {"points": POINTS}, "2.jpg": {"points": [[207, 5]]}}
+            {
+                "1.jpg": {
+                    "points": POINTS,
+                    "box_examples_coordinates": [[[10, 20], [10, 40], [31, 40], [31, 20]]],
+                },
+                "2.jpg": {"points": [[207, 5]]},
+            }
         ),
         "Train_Test_Val_FSC_147.json": '{"train": ["1.jpg"], "val": [], "test": ["2.jpg"], "test_coco": ["2.jpg"]}',
         "ImageClasses_FSC147.txt": "1.jpg\tsea shells\n2.jpg\tcaps\n",
@@ -189,16 +235,22 @@ def test_fsc147_is_read_as_distributed(tmp_path):
     )
     assert [(one.kind, one.count) for one in found.for_training()] == [("sea shells", 2)]
     assert found.split("test")[0].points.tolist() == [[200, 5]]
+    assert found.images[0].example_boxes.tolist() == [list(BOXES[0])]
+    assert found.images[1].example_boxes is None
 
 
-def test_carpk_is_read_as_distributed(tmp_path):
-    data = "CARPK_devkit/data"
-    files = {
-        f"{data}/Annotations/a.txt": each("{l} {t} {r} {b} 1\n"),
-        f"{data}/Annotations/b.txt": "1 1 9 9 1",
-        f"{data}/ImageSets/train.txt": "b\n",
-        f"{data}/ImageSets/test.txt": "a\n",
+def test_carpk_and_pucpr_are_read_as_distributed_and_kept_apart(tmp_path):
+    for data, suffix in {"CARPK_devkit/data": "png", "PUCPR+_devkit/data": "jpg"}.items():
+        files = {
+            f"{data}/Annotations/a.txt": each("{l} {t} {r} {b} 1\n"),
+            f"{data}/Annotations/b.txt": "1 1 9 9 1",
+            f"{data}/ImageSets/train.txt": "b\n",
+            f"{data}/ImageSets/test.txt": "a\n",
+        }
+        write(tmp_path, files, [f"{data}/Images/{name}.{suffix}" for name in "ab"])
+    found = read_labels(tmp_path)
+    assert {one.kind: one.points.tolist() for one in found.split("test")} == {
+        "CARPK": POINTS,
+        "PUCPR+": POINTS,
     }
-    found = read_labels(write(tmp_path, files, [f"{data}/Images/a.png", f"{data}/Images/b.png"]))
-    assert [one.points.tolist() for one in found.split("test")] == [POINTS]
-    assert [one.count for one in found.for_training()] == [1]
+    assert [one.count for one in found.for_training()] == [1, 1]
