@@ -31,7 +31,7 @@ _TEXT = {
     "include": "points,kinds",
 }
 # The form at /docs starts with these. A density map's base64 would bury a batch's answers there.
-_PREFILLED = {"include": ["none"]}
+_PREFILLED: dict[str, dict[str, Any]] = {"include": {"example": "none"}}
 
 
 def _as_sent(name: str) -> Any:
@@ -39,7 +39,7 @@ def _as_sent(name: str) -> Any:
     if name not in _TEXT:
         return option.annotation, option
     description = f"{option.description} For example `{_TEXT[name]}`"
-    return str | None, Field(None, description=description, examples=_PREFILLED.get(name))
+    return str | None, Field(None, description=description, json_schema_extra=_PREFILLED.get(name))
 
 
 _OptionsQuery = create_model(

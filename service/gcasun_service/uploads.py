@@ -18,23 +18,24 @@ from gcasun_service.settings import MEGABYTE, Settings
 FileField = Literal["file", "files"]
 _MAX_FIELDS = 32  # twice as many as there are options
 _BINARY = {"type": "string", "format": "binary"}
-_File = Annotated[bytes, WithJsonSchema(_BINARY)]
+# With no example, /docs sends the word "string" for a row that has no file.
+_File = Annotated[bytes, WithJsonSchema(_BINARY | {"example": ""})]
 _LIKE = "The picture that the marks lie on. With no marks, all of it is the example."
 
 
-class _OneFile(BaseModel):
+class OneFile(BaseModel):
     file: _File
     like: _File = Field(default_factory=bytes, description=_LIKE)
 
 
-class _SeveralFiles(BaseModel):
+class SeveralFiles(BaseModel):
     files: list[_File]
     like: _File = Field(default_factory=bytes, description=_LIKE)
 
 
 def openapi_body(field: FileField) -> dict[str, Any]:
     """FastAPI would read a form of its own to disk, before any key or limit had been checked."""
-    form = _OneFile if field == "file" else _SeveralFiles
+    form = OneFile if field == "file" else SeveralFiles
     content = {
         "multipart/form-data": {"schema": form.model_json_schema()},
         "application/octet-stream": {"schema": _BINARY},
