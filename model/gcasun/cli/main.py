@@ -1,6 +1,6 @@
 """Puts the `gcasun` command together.
 
-Each command imports torch, labels, evaluation and training itself, so that `count` starts quickly.
+Each command imports torch, evaluation and training itself, so that `count` starts quickly.
 """
 
 import sys

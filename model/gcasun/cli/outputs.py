@@ -1,16 +1,16 @@
-"""How `gcasun count` writes its results."""
+"""How `gcasun count` prints its results."""
 
 import csv
 import json
-import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from gcasun import Result
 from gcasun.cli.shared import printable
+from gcasun.counting.options import CountOptions
 from gcasun.counting.report import Report
+from gcasun.labels.cells import text_cell
 
 
 @dataclass(frozen=True)
@@ -22,9 +22,16 @@ class Row:
 
 def print_text(rows: Iterable[Row]) -> None:
     for row in rows:
-        if row.result:
-            regions = (f"\t{name}={one.count}" for name, one in (row.result.regions or {}).items())
-            print(f"{row.result.count}\t{printable(row.file)}{''.join(regions)}")
+        if not (result := row.result):
+            continue
+        fields = [str(result.count), printable(row.file)]
+        fields += [f"{name}={one.count}" for name, one in (result.regions or {}).items()]
+        if result.range:
+            fields.append(f"range={result.range.low}-{result.range.high}")
+        if result.confidence is not None:
+            fields.append(f"confidence={result.confidence:.2f}")
+        fields += [f"kind:{name}={one.count}" for name, one in (result.kinds or {}).items()]
+        print(*fields, sep="\t")
 
 
 def print_json(rows: Iterable[Row]) -> None:
@@ -38,41 +45,32 @@ def print_json(rows: Iterable[Row]) -> None:
     print(json.dumps({"results": results}))
 
 
-def print_csv(rows: Iterable[Row], regions: Sequence[str]) -> None:
-    table = csv.writer(sys.stdout, lineterminator="\n")
-    columns = ["file", "count", "estimate", *(f"region:{name}" for name in regions), "warnings"]
-    table.writerow([*columns, "error"])
+def print_csv(rows: Iterable[Row], options: CountOptions) -> None:
+    kinds = list(options.examples) if isinstance(options.examples, dict) else []
+    if not kinds and "kinds" in options.include:  # the header must wait for the last count
+        rows = list(rows)
+        found = (name for row in rows if row.result for name in row.result.kinds or ())
+        kinds = list(dict.fromkeys(found))
+    columns = ["file", "count", "estimate", *(f"region:{name}" for name in options.regions)]
+    columns += ["warnings", "error", "range_low", "range_high", "confidence"]
+    columns += [f"kind:{name}" for name in kinds]
+    table = csv.DictWriter(sys.stdout, columns, lineterminator="\n")
+    table.writeheader()
     for row in rows:
-        cells: list[object] = [""] * (len(columns) - 1)
-        if result := row.result:
-            counts = [one.count for one in (result.regions or {}).values()]
-            cells = [
-                result.count,
-                result.estimate,
-                *counts,
-                " ".join(w.code for w in result.warnings),
-            ]
-        table.writerow([_as_text(row.file), *cells, _as_text(row.error or "")])
+        texts = {"file": row.file, "error": row.error or ""}
+        cells = _cells(row.result, kinds) if row.result else {}
+        table.writerow(cells | {name: text_cell(printable(text)) for name, text in texts.items()})
 
 
-def labelme_json(result: Result, image: Path, destination: Path) -> bytes:
-    shapes: list[dict[str, object]] = [
-        {"label": "object", "points": [point], "group_id": None, "shape_type": "point", "flags": {}}
-        for point in result.points.round(2).tolist()
-    ]
-    content: dict[str, object] = {
-        "version": "5.5.0",
-        "flags": {},
-        "shapes": shapes,
-        "imagePath": Path(os.path.relpath(image, destination.parent)).as_posix(),
-        "imageData": None,
-        "imageHeight": result.height,
-        "imageWidth": result.width,
+def _cells(result: Report, kinds: list[str]) -> dict[str, object]:
+    counts = dict.fromkeys(kinds, 0) | {k: one.count for k, one in (result.kinds or {}).items()}
+    return {
+        "count": result.count,
+        "estimate": result.estimate,
+        **{f"region:{name}": one.count for name, one in (result.regions or {}).items()},
+        "warnings": " ".join(warning.code for warning in result.warnings),
+        "range_low": result.range and result.range.low,
+        "range_high": result.range and result.range.high,
+        "confidence": result.confidence,
+        **{f"kind:{name}": counts[name] for name in kinds},
     }
-    return json.dumps(content, indent=2).encode()
-
-
-def _as_text(value: object) -> str:
-    """A spreadsheet would run a cell that starts as a formula does."""
-    text = printable(value)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text

@@ -1,5 +1,6 @@
 """Options and checks that several commands have."""
 
+import unicodedata
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,12 @@ import typer
 from rich.console import Console
 
 from gcasun.errors import OptionError
+
+_CONTROLS = ("Cc", "Cs", "Zl", "Zp")  # Unicode's categories, with line breaks and undecoded bytes
+_REORDERING = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")
+
+INTERRUPTED = 130
+"""The exit status after Ctrl-C."""
 
 messages = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -31,4 +38,11 @@ def check_free(path: Path, overwrite: bool) -> None:
 
 def printable(text: object) -> str:
     """A file's name may hold control characters, which a terminal would act on."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+    return "".join(repr(c)[1:-1] if _is_control(c) else c for c in str(text))
+
+
+def _is_control(character: str) -> bool:
+    return (
+        unicodedata.category(character) in _CONTROLS
+        or unicodedata.bidirectional(character) in _REORDERING
+    )

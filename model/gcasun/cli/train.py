@@ -10,9 +10,8 @@ import typer
 from gcasun import Counter, OptionError
 from gcasun.checkpoints.locate import locate_weights
 from gcasun.cli.evaluate import read_and_tell, read_validation
-from gcasun.cli.shared import Device, Labels, Overwrite, Weights, check_free, messages
+from gcasun.cli.shared import INTERRUPTED, Device, Labels, Overwrite, Weights, check_free, messages
 
-_INTERRUPTED = 130
 Sources = Annotated[
     list[Path], typer.Argument(metavar="DATA...", help="Labelled images, and synthesis materials.")
 ]
@@ -68,7 +67,7 @@ def train(
             messages.print("That run has ended. A larger --minutes lengthens it.")
         elif not fit(run, data, Saving(out, 60 * save_minutes, held_out)):
             messages.print("Stopped. Run the same command with --resume to go on.")
-            raise typer.Exit(_INTERRUPTED)
+            raise typer.Exit(INTERRUPTED)
 
 
 def finetune(
@@ -107,7 +106,7 @@ def finetune(
         print(f"Serve it with: gcasun-serve --weights {out}")
     else:
         print(f"Nothing improved, so {out} holds the starting weights. Try more images or minutes.")
-    raise typer.Exit(0 if outcome.finished else _INTERRUPTED)
+    raise typer.Exit(0 if outcome.finished else INTERRUPTED)
 
 
 def ablate(
@@ -157,7 +156,7 @@ def ablate(
         plan = base.model_copy(update={"gates": switches, "steps": steps or base.steps})
         run = Run.begin(plan, None, resolve_device(device), minutes)
         if not fit(run, data, Saving(file, float("inf"), resumable=False)):
-            raise typer.Exit(_INTERRUPTED)
+            raise typer.Exit(INTERRUPTED)
         scores = Scores.of(predict(Counter.load(file, device=device).pipeline, held_out))
         lines.append(
             f"| {row} | {run.learner.position.steps} | {scores.mae:.2f} | {scores.rmse:.2f} "

@@ -14,6 +14,11 @@ def tidy(name: object) -> str:
     return unicodedata.normalize("NFC", str(name)).strip()
 
 
+def folded(name: str) -> str:
+    """The same for names that some file systems take to be one."""
+    return tidy(name).casefold()
+
+
 @dataclass(frozen=True)
 class Mark:
     """One object. A point is a box without area."""

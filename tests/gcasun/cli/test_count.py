@@ -83,6 +83,16 @@ def test_the_masks_are_drawn_beside_the_image(photos, gcasun):
         assert sheet.size == (4 * 640, 640)
 
 
+def test_the_command_starts_without_more_than_counting_needs():
+    script = (
+        "import sys, gcasun; before = set(sys.modules); import gcasun.cli.main; "
+        "print(*set(sys.modules) - before)"
+    )
+    added = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "gcasun.cli.train" in added
+    assert not added & {"torch", "timm", "gcasun.training", "gcasun.evaluation", "gcasun.synthesis"}
+
+
 def test_serving_imports_neither_training_nor_timm():
     listing = [sys.executable, "-c", "import sys, gcasun_service.cli; print(*sys.modules)"]
     imported = subprocess.check_output(listing, text=True).split()
