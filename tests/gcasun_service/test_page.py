@@ -1,63 +1,226 @@
-import json
-import shutil
+"""Looking at a count, correcting it, and counting in an area."""
 
+import numpy as np
 import pytest
-from PIL import Image
-from playwright.sync_api import expect, sync_playwright
+from PIL import ExifTags, Image
+from playwright.sync_api import expect
 
-from tests.pictures import coins, encoded
-from tests.servers import serving
+from tests.browser import SCREENS, upload
+from tests.pictures import coins, discs
 
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
-expect.set_options(timeout=30_000)
-COINS = {"name": "<img src=x>.png", "mimeType": "image/png", "buffer": encoded(coins())}
-
-
-@pytest.fixture
-def page():
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 360, "height": 900})
-        elsewhere = []
-        page.route(
-            lambda url: url.startswith("http") and "//127.0.0.1:" not in url,
-            lambda route: (elsewhere.append(route.request.url), route.abort()),
-        )
-        yield page
-        browser.close()
-    assert elsewhere == []
+on_both = pytest.mark.parametrize("screen", SCREENS)
+PICTURE, CENTRES = discs(20)
+DISCS = upload("discs.jpg", PICTURE, "jpeg", quality=95)
+COINS = upload("coins.png", coins())
+ORANGE = pytest.approx((240, 150, 40), abs=30)
+GRID = np.mgrid[40:350:6, 40:350:6].reshape(2, -1).T
+BARE = GRID[np.linalg.norm(GRID[:, None] - CENTRES, axis=2).min(1).argmax()]
+MIDDLE = CENTRES[np.linalg.norm(CENTRES - 192, axis=1).argmin()]
 
 
-def test_a_photo_is_counted_marked_and_downloaded_at_a_phones_width(page, server):
-    count = server.post(COINS["buffer"]).json()["count"]
-    page.goto(server.url)
-    page.set_input_files("#file", COINS)
-    expect(page.locator("#count")).to_have_text(str(count))
-    expect(page.locator("#caption")).to_contain_text(COINS["name"])
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+def has_mark(marks, place):
+    return np.linalg.norm(marks - place, axis=1).min() < 6
 
-    dots = page.get_attribute("#picture", "src")
-    page.get_by_text("Heat map").click()
-    expect(page.locator("#picture")).not_to_have_attribute("src", dots)
 
-    page.locator("#picture").evaluate("picture => picture.decode()")
-    box = page.locator("#picture").bounding_box()
-    page.mouse.move(box["x"] + 1, box["y"] + 1)
-    page.mouse.down()
-    page.mouse.move(box["x"] + box["width"] + 9, box["y"] + box["height"] * 0.52)
-    page.mouse.up()
-    expect(page.locator("#region")).to_contain_text("in the region")
+def answer_with(user, **fields):
+    """Changes the server's answers, to get what no small picture is sure to give."""
+    answer = {"warnings": [], "image": {"width": 384, "height": 384}} | fields
+    user.page.route("**/count", lambda route: route.fulfill(json=answer))
 
-    saved = []
-    for link in ("#save-json", "#save-picture"):
-        with page.expect_download() as download:
-            page.click(link)
-        saved.append(download.value.path())
-    assert json.loads(saved[0].read_text())["regions"]["region"]["count"] == pytest.approx(
-        count / 2, abs=1.5
+
+@on_both
+def test_taps_correct_the_count_and_can_be_undone(user):
+    user.add(DISCS)
+    assert user.count == 20
+    user.tap(CENTRES[0], CENTRES[1], BARE)
+    assert user.count == 19
+    user.sees("#range", "20 found")
+    user.sees("#added", "1 added by hand")
+    user.sees("#removed", "2 removed by hand")
+    marks = user.marks()
+    assert [has_mark(marks, place) for place in (*CENTRES[:3], BARE)] == [False, False, True, True]
+
+    user.press("Undo")
+    assert user.count == 18
+    user.press("Redo")
+    assert user.count == 19
+    user.tap(CENTRES[0], CENTRES[1], BARE)
+    assert user.count == 20
+    expect(user.page.locator("#range")).not_to_contain_text("by hand")
+    assert len(user.uploads) == 1
+
+
+@on_both
+def test_the_view_zooms_and_pans_without_an_upload_and_taps_still_land(user):
+    user.add(DISCS)
+    scale, place = user.scale, user.on_screen(MIDDLE)
+    user.zoom_in(MIDDLE)
+    assert user.scale == pytest.approx(2 * scale, rel=0.02)
+    assert user.on_screen(MIDDLE)[1] == pytest.approx(place[1], abs=2)
+    user.drag(MIDDLE, MIDDLE + np.array([0, 20]))
+    assert user.on_screen(MIDDLE)[1] == pytest.approx(place[1] + 20 * user.scale, abs=2)
+    assert user.count == 20
+
+    assert user.colour_at(MIDDLE) != ORANGE
+    user.page.select_option("#style", "No marks")
+    assert user.colour_at(MIDDLE) == ORANGE
+    user.page.select_option("#style", "Numbers")
+    user.tap(MIDDLE)
+    assert not has_mark(user.marks(), MIDDLE)
+    user.press("Show the whole photo")
+    assert user.scale == pytest.approx(scale)
+    assert len(user.uploads) == 1
+
+
+@pytest.mark.parametrize("screen", ["phone"])
+def test_a_portrait_photo_fits_a_phone_and_a_swipe_scrolls(user):
+    user.add(upload("a_very_long_name" * 9 + ".png", discs(20, (384, 700))[0]))
+    count = user.count
+    assert (user.on_screen((384, 700)) < (360, 680)).all()
+    assert user.page.evaluate("document.documentElement.scrollWidth") == 360
+    user.drag((190, 600), (190, 200))
+    assert user.page.evaluate("scrollY") > 50
+    assert (user.count, len(user.uploads)) == (count, 1)
+
+
+@on_both
+def test_the_headline_is_the_marks_in_the_area(user):
+    user.add(DISCS)
+    x, y = CENTRES.T  # each outline runs between the discs
+
+    def check(expected):
+        assert user.count == expected.sum()
+        user.sees("#caption", "in the area")
+        marks = user.marks()
+        assert [has_mark(marks, centre) for centre in CENTRES] == expected.tolist()
+
+    user.choose("Area", "Box")
+    user.drag((380, 216), (2, 2))
+    check(y < 216)
+
+    user.choose("Area", "Polygon")
+    user.tap((2, 2), (180, 2), (180, 216), (380, 216), (380, 380), (2, 380), (2, 2))
+    check((x < 180) | (y > 216))
+
+    distances = np.sort(np.hypot(x - 192, y - 192))[5:15]
+    radius = distances[np.diff(distances).argmax() :][:2].mean()
+    user.choose("Area", "Circle")
+    user.drag((192, 192), (192, 192 + radius))
+    check(np.hypot(x - 192, y - 192) < radius)
+
+    user.tap((5, 5))
+    user.sees("#hint", "outside the area")
+    user.press("Clear the area")
+    assert user.count == 20
+
+
+def test_corrections_outlast_a_change_of_area(user):
+    user.add(DISCS)
+    upper, lower = CENTRES[CENTRES[:, 1] < 216], CENTRES[CENTRES[:, 1] > 216]
+    user.tap(upper[0], lower[0], BARE)
+    user.choose("Area")
+    user.drag((2, 2), (380, 216))
+    assert user.count == len(upper) - 1 + (BARE[1] < 216)
+    user.press("Clear the area")
+    assert user.count == 19
+    user.sees("#removed", "2 removed")
+
+
+def test_the_keyboard_alone_corrects_zooms_and_draws(user):
+    user.add(DISCS)
+    page = user.page
+
+    def type_keys(keys):
+        for key in keys.split():
+            page.keyboard.press(key)
+
+    def tab_to(selector, key="Tab"):
+        for _ in range(20):
+            if page.locator(f"{selector}:focus").count():
+                return
+            page.keyboard.press(key)
+        pytest.fail(f"{key} never reaches {selector}")
+
+    tab_to("#stage")
+    scale = user.scale
+    type_keys("n Enter n Enter")
+    assert user.count == 18
+    type_keys("Control+z")
+    assert user.count == 19
+    type_keys("+ +")
+    assert user.scale > 2 * scale
+    type_keys("0 Control+z")
+
+    tab_to("[name=tool]", "Shift+Tab")
+    type_keys("ArrowLeft")  # from the first tool round to Area
+    tab_to("#stage")
+    type_keys("Shift+ArrowUp Shift+ArrowLeft " * 9 + "Enter")
+    type_keys("Shift+ArrowRight " * 9 + "Shift+ArrowDown " * 4 + "Enter")
+    assert 0 < user.count == (CENTRES[:, 1] < 4 * 64 / scale).sum() < 20
+
+
+@on_both
+def test_an_uncertain_count_says_so_and_leads_to_its_doubtful_marks(user):
+    scores = [0.3, 0.5] + [0.9] * 18
+    answer_with(
+        user,
+        points=[{"x": x, "y": y, "score": s} for (x, y), s in zip(CENTRES, scores, strict=True)],
+        range={"low": 17, "high": 25},
+        warnings=[{"code": "uncertain", "message": ""}],
     )
-    with Image.open(saved[1]) as picture:
-        assert picture.size == (384, 303)
+    user.add(DISCS)
+    user.sees("#range", "Likely 17 to 25")
+    user.sees("#uncertain", "Uncertain")
+    user.sees("#warnings", "Check the marks")
+    user.sees("#photos", "Uncertain")
+    user.sees("#doubtful", "2 doubtful marks")
+    assert user.colour_at(CENTRES[0]) == user.colour_at(CENTRES[1]) != user.colour_at(CENTRES[2])
+    user.press("Show next")
+    user.press("Show next")
+    user.page.keyboard.press("Enter")
+    assert not has_mark(user.marks(), CENTRES[1])
+
+
+def test_in_a_crowd_numbers_wait_for_room_and_a_tap_hits_one_mark(user):
+    crowd = np.mgrid[:50, :60].reshape(2, -1).T * 6.0 + 12
+    answer_with(user, points=[{"x": x, "y": y} for x, y in crowd])
+    user.add(DISCS)
+    assert user.count == 3000
+    user.page.select_option("#style", "Numbers")
+    expect(user.page.locator("#crowded")).to_be_visible()
+    for _ in range(3):
+        user.zoom_in(crowd[1530])
+    expect(user.page.locator("#crowded")).to_be_hidden()
+    user.tap(crowd[1530])
+    assert set(map(tuple, crowd)) - set(map(tuple, user.marks())) == {tuple(crowd[1530])}
+
+
+def turned(file_format):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    return upload("turned", PICTURE.rotate(90), file_format, exif=exif.tobytes())
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        turned("jpeg"),
+        turned("webp"),
+        upload("a.jpg", PICTURE.rotate(180), "jpeg", xmp=b'<x tiff:Orientation="3"/>'),
+        upload("a.tif", PICTURE, "tiff"),
+        upload("a.heic", PICTURE, "heif"),
+    ],
+    ids=["exif", "webp", "xmp", "tiff", "heic"],
+)
+def test_the_picture_on_show_is_the_upright_one_that_was_counted(user, file):
+    user.add(file)
+    user.page.select_option("#style", "No marks")
+    assert [user.colour_at(mark) for mark in user.marks()[:3]] == [ORANGE] * 3
+
+
+def test_the_sample_is_counted(user):
+    user.press("Try a sample")
+    assert 20 <= user.count <= 48  # from the red buttons alone to all that is there
 
 
 @pytest.mark.parametrize(
@@ -67,25 +230,26 @@ def test_a_photo_is_counted_marked_and_downloaded_at_a_phones_width(page, server
         "new ClipboardEvent('paste', {clipboardData: files})",
     ],
 )
-def test_a_dropped_or_pasted_file_is_sent_and_its_error_shown_in_words(page, server, event):
-    page.goto(server.url)
-    page.evaluate(
-        f"""() => {{
+def test_every_dropped_or_pasted_file_is_listed_and_added_up(user, event):
+    contents = [DISCS["buffer"], b"%PDF-1.7", upload("", discs(10)[0])["buffer"]]
+    user.page.evaluate(
+        f"""contents => {{
             const files = new DataTransfer();
-            files.items.add(new File(["%PDF-1.7"], "scan.pdf"));
+            for (const one of contents) files.items.add(new File([Uint8Array.from(one)], "a.png"));
             document.dispatchEvent({event});
-        }}"""
+        }}""",
+        [list(content) for content in contents],
     )
-    expect(page.get_by_role("alert")).to_contain_text("The file is a PDF")
-
-
-def test_the_page_asks_for_a_key_when_the_server_does(page):
-    with serving("--api-keys", "secret") as server:
-        page.goto(server.url)
-        page.set_input_files("#file", COINS)
-        page.fill("#key", "secret")
-        page.press("#key", "Enter")
-        expect(page.locator("#count")).to_be_visible()
+    user.wait()
+    rows = user.page.locator("#photos li")
+    expect(rows).to_have_text(["a.png 20", "a 2.pngFailed", "a 3.png 10"])
+    user.sees("#sum", "2 of 3 photos")
+    user.tap(BARE)
+    user.sees("#total", "31")
+    user.open("a 2.png")
+    user.sees("#error", "The file is a PDF")
+    user.press("Remove a 2.png")
+    assert user.count == 10
 
 
 @pytest.mark.parametrize(
