@@ -2,6 +2,7 @@
 
 import csv
 import io
+import zipfile
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -123,6 +124,11 @@ class User:
         with self.page.expect_download() as download:
             self.page.get_by_role("button", name=item).click()
         return download.value.path()
+
+    def labels(self, folder):
+        with zipfile.ZipFile(self.save("Labels and photos")) as archive:
+            archive.extractall(folder)
+        return folder
 
     def table(self, of):
         with self.save(f"Table of {of}").open(encoding="utf-8-sig", newline="") as file:

@@ -1,7 +1,6 @@
 """The files that the page saves, and its warnings before corrections are lost."""
 
 import json
-import zipfile
 
 import numpy as np
 import pytest
@@ -17,18 +16,12 @@ DISCS = upload("discs.png", PICTURE)
 CORNER = (376, 376)  # no disc reaches it
 
 
-def unpacked(user, folder):
-    with zipfile.ZipFile(user.save("Labels and photos")) as archive:
-        archive.extractall(folder)
-    return folder
-
-
 @pytest.mark.parametrize("screen", SCREENS)
 def test_saved_labels_are_evaluated_with_the_corrected_count(user, gcasun, tmp_path):
     user.add(DISCS, upload("discs.heic", discs(10, seed=1)[0], "heif"))
     user.tap(*CENTRES[:4], CORNER)
     assert user.count == 17
-    folder = unpacked(user, tmp_path)
+    folder = user.labels(tmp_path)
     assert (folder / "images/discs.png").read_bytes() == DISCS["buffer"]
     assert sorted(one.count for one in read_labels(folder).images) == [10, 17]
     status, output, _ = gcasun("evaluate", folder, "--json")
@@ -42,7 +35,7 @@ def test_an_areas_labels_come_with_a_picture_of_that_area_alone(user, tmp_path):
     user.tap((72, 36), (180, 36), (180, 216), (360, 216), (360, 360), (72, 360))
     user.press("Finish")
     count = user.count
-    [labelled] = read_labels(unpacked(user, tmp_path)).images
+    [labelled] = read_labels(user.labels(tmp_path)).images
     assert 0 < labelled.count == count < 20
     with Image.open(labelled.path) as picture:
         is_orange = np.asarray(picture, int) @ [1, 0, -1] > 80
@@ -57,7 +50,7 @@ def test_an_added_mark_takes_the_size_of_its_neighbours_boxes(user, tmp_path):
     user.page.route("**/count", lambda route: route.fulfill(json=answer))
     user.add(upload("discs.jpg", PICTURE, "jpeg"))
     user.tap(CORNER)
-    [labelled] = read_labels(unpacked(user, tmp_path)).images
+    [labelled] = read_labels(user.labels(tmp_path)).images
     assert labelled.boxes[-1] == pytest.approx([370, 372, 382, 380], abs=1)
 
 

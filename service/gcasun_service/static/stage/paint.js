@@ -17,7 +17,7 @@ export const numberWidth = (number) => Math.max(NUMBER_HEIGHT, 7 + 7.5 * String(
 export function paintMarks(context, view, { counted, removed, typicalGap }, style) {
   if (style === "none") return false;
   // A dot leaves most of its object in sight.
-  const radius = clamp(0.12 * typicalGap * view.scale, 2, 6);
+  const radius = clamp(0.12 * typicalGap * view.scale, 1.5, 6);
   const { width, height } = view.frame;
   let crowded = false;
   context.font = "bold 11px system-ui, sans-serif";
