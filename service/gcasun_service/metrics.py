@@ -66,7 +66,7 @@ class Metrics:
 
     def observe_count(self, result: Result, **stage_seconds: float) -> None:
         self.counts.inc()
-        if any(warning.code == "uncertain" for warning in result.warnings):
+        if result.uncertain:
             self.uncertain_counts.inc()
         if result.confidence is not None:
             self.confidence.observe(result.confidence)

@@ -23,6 +23,13 @@ class Objects:
     """(n,) as indices of `kind_names`."""
     kind_names: tuple[str, ...] = ()
 
+    @property
+    def kind_counts(self) -> dict[str, int]:
+        if self.kinds is None:
+            return {}
+        counts = np.bincount(self.kinds.astype(np.intp), minlength=len(self.kind_names))
+        return dict(zip(self.kind_names, counts.tolist(), strict=True))
+
     def __len__(self) -> int:
         return len(self.points)
 

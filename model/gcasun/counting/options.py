@@ -120,7 +120,7 @@ class CountOptions(Options):
 
 
 class OverlayOptions(Options):
-    style: Literal["heat", "dots", "numbers", "none"] = Field(
+    style: Literal["heat", "dots", "numbers", "boxes", "none"] = Field(
         "heat", description="How objects are marked. `none` gives the upright picture alone."
     )
     opacity: float | None = Field(

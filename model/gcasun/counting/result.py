@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from gcasun.counting import areas, report
+from gcasun.counting import areas, drawing, report
 from gcasun.counting.density import Density
 from gcasun.counting.objects import Objects
 from gcasun.counting.options import CountOptions, OverlayOptions
-from gcasun.counting.points import spacings_px
 from gcasun.counting.report import CountWarning, Part, Point, Range, RegionCount, Report
-from gcasun.imaging import encoding, overlay
+from gcasun.imaging import encoding
 from gcasun.imaging.photo import Photo
 
 _MOST_CELLS_ALONG_CROPPED_MAP = 1024
@@ -43,6 +42,11 @@ class Result:
     @property
     def count(self) -> int:
         return len(self.objects)
+
+    @property
+    def uncertain(self) -> bool:
+        """Whether it has the warning of that name."""
+        return any(warning.code == "uncertain" for warning in self.warnings)
 
     @property
     def width(self) -> int:
@@ -88,9 +92,7 @@ class Result:
     @property
     def kind_counts(self) -> dict[str, int]:
         """For each kind, even one of which none was found. Empty if `kinds` is None."""
-        if self.kinds is None:
-            return {}
-        return {name: self.kinds.count(name) for name in self.objects.kind_names}
+        return self.objects.kind_counts
 
     @cached_property
     def regions(self) -> dict[str, RegionCount]:
@@ -164,18 +166,13 @@ class Result:
         picture = self._photo.view(size)
         if options.style == "none":
             return picture
-        if options.style == "heat":
-            opacity = 0.65 if options.opacity is None else options.opacity
-            picture = overlay.with_heat(picture, self.density, opacity)
-        else:
-            opacity = 1 if options.opacity is None else options.opacity
-            points, numbered = self.points * scale, options.style == "numbers"
-            spacing = float(np.median(spacings_px(points))) if self.count else 0
-            picture = overlay.with_dots(picture, points, spacing, opacity, numbered=numbered)
-        if self._options.crop:
-            overlay.draw_frame(picture, np.array(self._density.box) * scale)
-        for name, polygon in self._options.regions.items():
-            label = f"{name}: {self.regions[name].count}"
-            overlay.draw_region(picture, np.array(polygon) * scale, label)
-        overlay.draw_count(picture, self.count)
-        return picture
+        return drawing.draw(
+            picture,
+            scale,
+            options,
+            objects=self.objects,
+            density=self.density,
+            asked=self._options,
+            regions=self.regions,
+            uncertain=self.uncertain,
+        )

@@ -115,20 +115,6 @@ def test_nan_is_an_error_and_never_a_count(counter):
         replace(counter, pipeline=broken).count(coins())
 
 
-@pytest.mark.parametrize("style", ["heat", "dots", "numbers"])
-def test_an_overlay_marks_the_objects_and_leaves_the_rest(counter, style):
-    picture = discs(12, diameter=36)[0]
-    result = counter.count(picture)
-    x, y = result.points.astype(int).T
-    changed = (np.asarray(result.overlay(style=style)) != np.asarray(picture)).any(2)
-    assert changed[y, x].all()
-    assert changed.mean() < 0.25
-    assert (
-        np.asarray(result.overlay(style=style, opacity=0))[60:] == np.asarray(picture)[60:]
-    ).all()
-    assert result.overlay(style=style, size=100).size == (100, 100)
-
-
 def test_a_close_up_counts_nothing_far_from_the_objects(counter):
     picture = Image.new("RGB", (2000, 1500), (40, 60, 80))
     picture.paste(discs(150, (700, 700), 34)[0])

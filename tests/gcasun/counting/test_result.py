@@ -1,10 +1,12 @@
+import io
+import pickle
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from gcasun import Counter, OptionError
-from tests.pictures import discs
+from tests.pictures import discs, encoded
 from tests.results import result_of
 
 OLD_WEIGHTS = Path(__file__).parents[2] / "data" / "format_1.safetensors"
@@ -45,6 +47,13 @@ def test_within_counts_only_in_its_area(counter):
     assert (np.hypot(*(result.points - 192).T) < 150).all()
     assert result.count == pytest.approx((np.hypot(*(centres - 192).T) < 150).sum(), abs=4)
     assert result.density.sum() == pytest.approx(result.estimate, rel=1e-3)
+
+
+def test_a_result_pickles_and_still_draws(counter):
+    result = counter.count(io.BytesIO(encoded(discs(12)[0])), regions={"a": (99, 99, 80)})
+    copy = pickle.loads(pickle.dumps(result))
+    assert copy.report(["points", "density"]) == result.report(["points", "density"])
+    assert copy.overlay(style="numbers") == result.overlay(style="numbers")
 
 
 def test_weights_that_give_only_a_density_say_which_can_do_more():
