@@ -12,7 +12,7 @@ from pythonjsonlogger.json import JsonFormatter
 
 from gcasun import Counter, GcasunError
 from gcasun.engines.devices import usable_cores
-from gcasun.imaging.limits import lift_pillow_limit
+from gcasun.imaging.limits import quiet_decoders
 from gcasun_service.errors import WorkError
 from gcasun_service.server import Server
 from gcasun_service.service import Service
@@ -27,7 +27,7 @@ def main() -> None:
         sys.exit(f"Error: the setting {first['loc'][0]} is not valid. {first['msg']}.")
     _log_as_json()
     _return_large_blocks()
-    lift_pillow_limit()
+    quiet_decoders()
     torch.set_num_threads(settings.threads or usable_cores())
     try:
         counter = Counter.load(

@@ -10,7 +10,7 @@ import typer
 from gcasun import GcasunError
 from gcasun.cli import count, evaluate, train, weights
 from gcasun.cli.shared import messages
-from gcasun.imaging.limits import lift_pillow_limit
+from gcasun.imaging.limits import quiet_decoders
 
 _EXTRAS = {"cv2": "train", "tensorboard": "train", "onnxruntime": "export", "onnxscript": "export"}
 
@@ -34,7 +34,7 @@ for command in (
 
 
 def main() -> None:
-    lift_pillow_limit()
+    quiet_decoders()
     try:
         app(prog_name="gcasun")
     except (GcasunError, OSError) as error:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from gcasun.errors import OptionError
+from gcasun.errors import OptionError, UnsupportedImageError
 
 Check = Callable[[], None]
 """Called often during a decode, which it ends by raising."""
@@ -41,3 +41,10 @@ class CheckedFile(io.BytesIO):
 
 def no_frame(frame: int) -> OptionError:
     return OptionError(f"There is no frame {frame} in the file. The first frame is 0.")
+
+
+def raw_file() -> UnsupportedImageError:
+    return UnsupportedImageError(
+        "The file is a camera raw file, of which only a small preview could be counted. "
+        "Export it as a JPEG or a TIFF, and send that."
+    )

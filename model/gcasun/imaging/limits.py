@@ -1,10 +1,18 @@
 """How large an image may be."""
 
+import logging
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from PIL import Image
 
 from gcasun.errors import ImageTooLargeError
+
+_pillow_lock = threading.Lock()
+_pillow_limits: list[int | None] = []  # as each running `in_pillow` found it; the first is its own
 
 
 @dataclass(frozen=True)
@@ -16,10 +24,7 @@ class Limits:
 
     def check(self, width: int, height: int) -> None:
         if width * height > self.max_pixels:
-            raise ImageTooLargeError(
-                f"The image is {width}x{height}, past the limit of "
-                f"{self.max_pixels / 1e6:g} megapixels. Scale it down or send it in parts."
-            )
+            raise self._too_many_pixels(f"The image is {width}x{height},")
         self.check_aspect(width, height)
 
     def check_samples(self, samples: int) -> None:
@@ -37,7 +42,31 @@ class Limits:
                 f"{self.max_aspect:g}:1. Count it in shorter parts."
             )
 
+    @contextmanager
+    def in_pillow(self) -> Iterator[None]:
+        """Raises Pillow's own limit to this one. It is global, so it is put back afterwards."""
+        with _pillow_lock:
+            _pillow_limits.append(Image.MAX_IMAGE_PIXELS)
+            if Image.MAX_IMAGE_PIXELS is not None:
+                Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, self.max_pixels)
+        try:
+            yield
+        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+            raise self._too_many_pixels("The image is") from None
+        finally:
+            with _pillow_lock:
+                own = _pillow_limits.pop()
+                if not _pillow_limits:
+                    Image.MAX_IMAGE_PIXELS = own
 
-def lift_pillow_limit() -> None:
-    """Leave `Limits` as the only limit. Pillow's is global, so only our own commands do this."""
-    Image.MAX_IMAGE_PIXELS = None
+    def _too_many_pixels(self, start: str) -> ImageTooLargeError:
+        return ImageTooLargeError(
+            f"{start} past the limit of {self.max_pixels / 1e6:g} megapixels. "
+            "Scale it down or send it in parts."
+        )
+
+
+def quiet_decoders() -> None:
+    """Errors already say what decoders warn of. This is global, so only our own commands do it."""
+    warnings.filterwarnings("ignore", module="PIL")
+    logging.getLogger("tifffile").disabled = True

@@ -9,13 +9,14 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 
-from gcasun.errors import GcasunError, ImageError, ImageTooLargeError
+from gcasun.errors import GcasunError, ImageError
 from gcasun.imaging.decoders import read_header
 from gcasun.imaging.header import Check, Header
+from gcasun.imaging.in_memory import from_array, from_pillow, skips_frames
 from gcasun.imaging.limits import Limits
-from gcasun.imaging.tones import from_samples, opaque_rgb
+from gcasun.imaging.tones import lifted
 
 Source = (
     str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Image.Image | NDArray[Any]
@@ -55,8 +56,18 @@ class Photo:
         self._arguments: tuple[bytes | Image.Image, Limits, int | None, int | None]
         if isinstance(source, Image.Image | np.ndarray):
             with _decoding():
-                image = _in_memory(source, limits, channel)
-            self._header = Header(image.size, 1, False, lambda scale: 0, lambda scale: image)
+                if isinstance(source, np.ndarray):
+                    image, more_frames = from_array(source, limits, frame, channel), False
+                else:
+                    image = from_pillow(source, limits, frame, channel)
+                    more_frames = skips_frames(source)
+            self._header = Header(
+                size=image.size,
+                orientation=1,
+                more_frames=more_frames,
+                peak_bytes=lambda scale: 0,
+                decode=lambda scale: image,
+            )
             self._arguments = image, limits, None, None
         else:
             data = _bytes_of(source)
@@ -70,8 +81,8 @@ class Photo:
         self.width, self.height = self._header.size[:: -1 if sideways else 1]
         self._decoded: Image.Image | None = None
 
-    def __reduce__(self) -> tuple[type["Photo"], tuple[object, ...]]:
-        return Photo, self._arguments
+    def __reduce__(self) -> tuple[object, ...]:
+        return Photo, self._arguments, {"skipped_frames": self.skipped_frames}
 
     def peak_bytes(self, size: tuple[int, int], box: Box | None = None) -> int:
         """The most memory that decoding takes, if no `view` is finer than this one."""
@@ -102,7 +113,7 @@ class Photo:
         if self._decoded is None or self._decoded.width < int(self.width * scale):
             self.close()
             with _decoding():
-                image = self._header.decode(scale)
+                image = lifted(self._header.decode(scale))
             turn = _TO_UPRIGHT.get(self.orientation)
             self._decoded = image if turn is None else image.transpose(turn)
         return self._decoded
@@ -124,29 +135,6 @@ def _bytes_of(source: Any) -> bytes:
         ) from None
 
 
-def _in_memory(
-    source: Image.Image | NDArray[np.generic], limits: Limits, channel: int | None
-) -> Image.Image:
-    if isinstance(source, Image.Image):
-        source = ImageOps.exif_transpose(source)
-        if source.mode.startswith(("I", "F")):
-            source = np.asarray(source)
-    if isinstance(source, np.ndarray):
-        if source.ndim not in (2, 3) or not source.size or np.atleast_3d(source).shape[2] > 4:
-            raise ImageError(
-                f"The array's shape is {source.shape}. Give (height, width) or "
-                "(height, width, channels), with at most 4 channels."
-            )
-        samples = np.atleast_3d(source)
-        if source.dtype == np.uint8:
-            source = Image.fromarray(samples[..., 0] if samples.shape[2] == 1 else samples)
-        else:
-            source = from_samples(samples, channel, has_alpha=samples.shape[2] in (2, 4))
-            channel = None
-    limits.check(*source.size)
-    return opaque_rgb(source, channel)
-
-
 class _Stopped(BaseException):
     """Carries what a check raised past the `except` clauses of decoders."""
 
@@ -166,7 +154,5 @@ def _decoding() -> Iterator[None]:
         raise stopped.args[0] from stopped.args[0].__cause__
     except (GcasunError, MemoryError):
         raise
-    except Image.DecompressionBombError as error:
-        raise ImageTooLargeError(str(error)) from None
     except Exception as error:  # decoders raise every type of error for a damaged file
         raise ImageError(f"The image is truncated or damaged ({error}).") from error

@@ -1,11 +1,9 @@
-import io
 import struct
 import zlib
 
 import imagecodecs
 import numpy as np
 import pytest
-import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
@@ -13,6 +11,7 @@ from PIL import Image
 from gcasun import ImageError, ImageTooLargeError, Limits, OptionError, UnsupportedImageError
 from gcasun.imaging.photo import Photo
 from tests.authors_file import DATA
+from tests.gcasun.imaging.files import pixels, tiff
 from tests.pictures import coins, encoded
 
 GREY = np.asarray(coins())[:96, :128, 0].clip(75, 180)
@@ -29,17 +28,6 @@ STORED = {
     7: PIXELS[::-1, ::-1].swapaxes(0, 1),
     8: np.rot90(PIXELS, -1),
 }
-
-
-def pixels(source, **options):
-    photo = Photo(source, **options)
-    return np.asarray(photo.view((photo.width, photo.height))).astype(int)
-
-
-def tiff(samples, **settings):
-    file = io.BytesIO()
-    tifffile.imwrite(file, samples, **settings)
-    return file.getvalue()
 
 
 def stretched(values):
@@ -178,6 +166,9 @@ def test_channels(data):
         (b"hello", UnsupportedImageError, "not an image"),
         (b"%PDF-1.7\n", UnsupportedImageError, "a PDF"),
         (b'<?xml version="1.0"?><svg/>', UnsupportedImageError, "an SVG"),
+        (b"II*\0\x10\0\0\0CR\2\0", UnsupportedImageError, "camera raw"),
+        (b"\0\0\0\x18ftypcrx \0\0\0\1", UnsupportedImageError, "camera raw"),
+        (b"FUJIFILMCCD-RAW 0201", UnsupportedImageError, "camera raw"),
         (encoded(PICTURE, "ppm"), UnsupportedImageError, "Send a JPEG"),
         (encoded(PICTURE, "jpeg")[:-600], ImageError, "truncated"),
         (encoded(PICTURE)[:-600], ImageError, "truncated"),
@@ -210,3 +201,32 @@ def test_a_damaged_file_is_read_or_refused(file_format, place, value):
     except ImageError:
         return
     assert shape[2] == 3
+
+
+@pytest.mark.parametrize("mode", ["RGB", "L", "CMYK"])
+@pytest.mark.parametrize(
+    "settings", [{}, {"progressive": True}, {"optimize": True}, {"restart_marker_rows": 1}], ids=str
+)
+def test_a_jpeg_may_lack_its_last_bytes_but_not_its_picture(mode, settings):
+    picture = Image.merge(mode, [coins().convert("L")] * Image.getmodebands(mode))
+    data = encoded(picture, "jpeg", quality=90, **settings)
+    for lost in (2, 30):
+        assert np.abs(pixels(data[:-lost]) - pixels(data)).mean() < 0.3
+    with pytest.raises(ImageError, match="truncated"):
+        pixels(data[: len(data) // 2])
+
+
+@pytest.mark.parametrize("file_format", ["png", "jpeg", "webp", "gif", "tiff"])
+def test_our_limit_is_the_one_that_holds_and_pillow_keeps_its_own(file_format, monkeypatch):
+    data = encoded(PICTURE, file_format)
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert pixels(data).shape == PIXELS.shape
+    with pytest.raises(ImageTooLargeError, match=r"limit of 0\.001 megapixels"):
+        Photo(data, Limits(max_pixels=1000))
+    assert Image.MAX_IMAGE_PIXELS == 100
+
+
+def test_a_heic_is_not_counted_from_its_thumbnail():
+    plain = encoded(coins(), "heif", quality=60)
+    with_thumbnail = encoded(coins(), "heif", quality=60, thumbnails=[128])
+    assert np.array_equal(Photo(with_thumbnail).view((76, 60)), Photo(plain).view((76, 60)))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from gcasun import ImageError
+from gcasun import ImageError, OptionError
 from gcasun.imaging.photo import Photo
 from tests.pictures import discs, encoded
 
@@ -73,3 +73,22 @@ def test_a_jpeg_needs_the_memory_of_its_reduced_decode():
     assert photo.peak_bytes((200, 150), (0, 0, 400, 300)) == full / 4
     progressive = Photo(encoded(large, "jpeg", progressive=True))
     assert progressive.peak_bytes((200, 150)) > 1600 * 1200 * 3
+
+
+@pytest.mark.parametrize("file_format", ["gif", "tiff", "png"])
+def test_frame_chooses_in_a_pillow_image_and_leaves_it_where_it_was(file_format):
+    first, *rest = (Image.new("L", (16, 16), level) for level in (100, 150, 200))
+    image = Image.open(io.BytesIO(encoded(first, file_format, save_all=True, append_images=rest)))
+    assert (whole(Photo(image, frame=2)) == 200).all()
+    with pytest.raises(OptionError, match="no frame 3"):
+        Photo(image, frame=3)
+    assert (whole(Photo(image)) == 100).all()
+    assert pickle.loads(pickle.dumps(Photo(image))).skipped_frames
+    image.seek(1)
+    assert (whole(Photo(image)) == 150).all()
+
+
+@pytest.mark.parametrize("source", [PICTURE, np.asarray(PICTURE)], ids=type)
+def test_a_single_picture_has_no_second_frame(source):
+    with pytest.raises(OptionError, match="no frame 1"):
+        Photo(source, frame=1)
