@@ -48,6 +48,17 @@ def test_the_python_example(capsys, counter):
     assert capsys.readouterr().out.split()[0] == str(counter.count("photo.jpg").count)
 
 
+def test_the_examples_with_marks(server, counter, capsys):
+    if not counter.metadata.network.guided:
+        pytest.skip("the bundled weights take no examples")
+    [script] = examples("docs/api.md", "bash")
+    answers = run(script.replace("localhost:8000", server.url).replace("curl", "curl -sSf"))
+    assert '"kinds":{"large":' in answers
+    assert '"error":' not in answers
+    exec(examples("docs/command-and-python.md", "python")[1], {})
+    assert capsys.readouterr().out.startswith("{'large': ")
+
+
 def test_the_fine_tuning_guide_ends_in_a_served_model():
     *steps, serve = examples("docs/fine-tuning.md")
     assert "before" in run("".join(steps).replace("--minutes 5", "--minutes 0.1"))

@@ -1,6 +1,7 @@
 """Counts the repeated objects in a photo: `Counter.load().count("photo.jpg").count`."""
 
 from gcasun.counting.counter import Counter
+from gcasun.counting.options import CountOptions
 from gcasun.counting.result import Result
 from gcasun.errors import (
     CheckpointError,
@@ -18,6 +19,7 @@ from gcasun.imaging.limits import Limits
 
 __all__ = [
     "CheckpointError",
+    "CountOptions",
     "Counter",
     "DataError",
     "DeviceError",

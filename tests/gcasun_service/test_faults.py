@@ -101,6 +101,14 @@ def test_in_a_batch_the_deadline_and_the_window_limit_fail_each_file_alone(serve
     assert codes == ["deadline", "too_much_work", None]
 
 
+def test_a_long_decode_ends_at_the_deadline():
+    frame = b"\x2c\0\0\0\0\1\0\1\0\0\2\2\x44\1\0"  # of one pixel, on a screen of 4096x4096
+    gif = b"GIF89a\0\x10\0\x10\x80\0\0\0\0\0\xff\0\0" + frame * 10_000 + b";"
+    with faulty("--deadline-s", 1) as server:
+        assert server.post(gif, frame=9999).json()["code"] == "deadline"
+        wait_for(lambda: server.metric("gcasun_inflight_requests") == 0, timeout_s=10)
+
+
 def test_a_huge_image_does_not_starve_a_small_one(server):
     with upload(server, image(SLOW, windows=25)):
         wait_for(lambda: server.metric("gcasun_queued_windows"))
