@@ -43,6 +43,8 @@ RUN apt-get update && apt-get install --yes --no-install-recommends gcc libc6-de
     && rm -rf /var/lib/apt/lists/*
 USER 10001
 COPY --from=environment-cuda /opt/gcasun /opt/gcasun
+# GKE mounts the driver here, and does not tell the loader.
+ENV LD_LIBRARY_PATH=/usr/local/nvidia/lib64
 # With the device named, a missing driver stops start-up, and the CPU is not used instead.
 ENV GCASUN_DEVICE=cuda NVIDIA_DRIVER_CAPABILITIES=compute,utility \
     TORCHINDUCTOR_CACHE_DIR=/tmp/kernels TRITON_CACHE_DIR=/tmp/kernels/triton
