@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# `make install TORCH=cpu` leaves out the 5 GB of CUDA libraries that PyPI's torch for Linux brings.
+TORCH ?=
+TORCH_INDEX ?= https://download.pytorch.org/whl/$(TORCH)
 
 .PHONY: install serve test cuda
 
@@ -21,7 +24,10 @@ cuda: install
 	$(BIN)/python -m benchmarks.cuda $(if $(PHOTOS),--photos '$(PHOTOS)')
 
 # The install copies the checkpoint, so new weights need a new one.
-.venv/installed: pyproject.toml weights/gcasun-tiny.safetensors
+.venv/installed: pyproject.toml $(wildcard weights/*.safetensors)
 	$(PYTHON) -m venv .venv
+ifneq ($(TORCH),)
+	$(BIN)/pip install --quiet --no-deps --index-url '$(TORCH_INDEX)' torch torchvision
+endif
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
