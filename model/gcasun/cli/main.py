@@ -35,6 +35,7 @@ for command in (
 
 def main() -> None:
     quiet_decoders()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="gcasun")
     except (GcasunError, OSError) as error:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gcasun.labels.labelled import Entry, Mark, tidy
+from gcasun.labels.labelled import Entry, Mark, class_name
 
 
 def is_coco(content: object) -> bool:
@@ -24,7 +24,7 @@ def read_coco(content: dict[str, Any]) -> Iterator[Entry]:
         image, category = str(one["image_id"]), str(one.get("category_id", ""))
         if image not in images:
             raise ValueError(f"an annotation is for image {image}, which is not listed")
-        label = tidy(categories[category]["name"] if category in categories else category)
+        label = class_name(categories[category]["name"] if category in categories else category)
         if int(one.get("iscrowd") or 0):
             crowds[image].add(label)
             continue

@@ -33,10 +33,11 @@ def _points(path: Path, points: dict[str, Any]) -> Iterator[Entry]:
     boxes_path = path.with_name("boxes.json")
     boxes = _load(boxes_path) if boxes_path.exists() else {}
     boxes = {tidy(image): own for image, own in boxes.items()}
-    for image, centres in points.items():
+    for image, pairs in points.items():
+        centres = np.array(pairs, np.float64).reshape(len(pairs), 2)
         halves = np.zeros((len(centres), 2))
-        if centres and len(boxes.get(tidy(image), ())) == len(centres):
-            halves = np.ptp(np.reshape(boxes[tidy(image)], (-1, 2, 2)), axis=1) / 2
+        if pairs and len(boxes.get(tidy(image), ())) == len(centres):
+            halves = np.ptp(np.array(boxes[tidy(image)], np.float64).reshape(-1, 2, 2), axis=1) / 2
         marks = [Mark.around("", [c - h, c + h]) for c, h in zip(centres, halves, strict=True)]
         yield Entry(image, marks, kind=path.parent.name)
 

@@ -11,7 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 
 def tidy(name: object) -> str:
     """One spelling of a name: macOS stores an accent apart from its letter, and others do not."""
-    return unicodedata.normalize("NFC", str(name)).strip()
+    # In an ASCII locale, a file's name comes with its UTF-8 bytes still undecoded.
+    text = str(name).encode(errors="surrogateescape").decode(errors="surrogateescape")
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def class_name(label: object) -> str:
+    """With one plain space for each gap, as someone would type it after --label."""
+    return " ".join(tidy(label).split())
 
 
 def folded(name: str) -> str:
@@ -32,10 +39,10 @@ class Mark:
     def around(cls, label: object, coordinates: ArrayLike, point: ArrayLike = ()) -> "Mark":
         """From any number of x, y pairs, nested or flat."""
         corners = np.asarray(coordinates, np.float64).reshape(-1, 2)
-        if not corners.size or not np.isfinite(corners).all():
-            raise ValueError(f"a shape of the class {str(label)!r} lacks coordinates")
+        if not corners.size or not np.isfinite(np.append(corners, point)).all():
+            raise ValueError("an object has a coordinate that is missing or is not a number")
         (left, top), (right, bottom) = corners.min(0), corners.max(0)
-        return cls(tidy(label), (left, top, right, bottom), tuple(np.ravel(point)) or None)
+        return cls(class_name(label), (left, top, right, bottom), tuple(np.ravel(point)) or None)
 
 
 def joined(parts: Iterable[tuple[Mark, object]]) -> list[Mark]:

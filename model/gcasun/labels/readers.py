@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gcasun.errors import DataError
-from gcasun.labels.labelled import Labelled, tidy
+from gcasun.labels.labelled import Labelled, class_name, tidy
 from gcasun.labels.placing import place
 from gcasun.labels.sources import gather
 from gcasun.labels.splits import split_named
@@ -50,7 +50,7 @@ def read_labels(
     gathered = gather(source)
     present = {mark.label for _, entry in gathered.found.values() for mark in entry.marks}
     present = present.union(*(entry.crowds for _, entry in gathered.found.values()))
-    asked = {tidy(label) for label in labels}
+    asked = {class_name(label) for label in labels}
     wanted = present if all_classes and not asked else _wanted(present, asked, source)
 
     images, crowded = [], []

@@ -28,9 +28,11 @@ def read_table(path: Path) -> Iterator[Entry]:
     } or {"," if delimiter == ";" else "."}
 
     marks: dict[str, list[Mark]] = {}
+    spellings: dict[str, str] = {}
     for line, row in rows:
-        if not (image := tidy(from_text_cell(row["image"]))):
+        if not (name := from_text_cell(row["image"])):
             raise ValueError(f"line {line} names no image")
+        image = spellings.setdefault(tidy(name), name)
         if row.get("frame", "") not in ("", "0"):
             raise ValueError(f"line {line} is of frame {row['frame']}; save that frame as an image")
         if "x" not in row:

@@ -1,5 +1,6 @@
 import csv
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -75,6 +76,16 @@ def test_evaluate_scores_by_kind_and_writes_a_report(tmp_path, gcasun, counter):
     assert page.count("<circle") == page.count('src="data:image/jpeg') == 3
     assert "&lt;few&gt;" in page
     assert "<few>" in gcasun("evaluate", tmp_path / "sets")[1]
+
+
+@pytest.mark.parametrize("page", ["command-and-python.md", "labels.md"])
+def test_the_first_examples_in_the_manual_run(photos, gcasun, counter, monkeypatch, page):
+    monkeypatch.setattr(type(counter), "load", lambda *_, **__: counter)
+    coins().save("photo.jpg")
+    text = (Path(__file__).parents[3] / "docs" / page).read_text()
+    for line in text.split("```sh\n")[1].split("```")[0].splitlines():
+        status, output, _ = gcasun(*shlex.split(line.partition(" > ")[0])[1:])
+        assert (status, bool(output)) == (0, True), line
 
 
 def test_the_masks_are_drawn_beside_the_image(photos, gcasun):

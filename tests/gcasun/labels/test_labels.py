@@ -154,6 +154,7 @@ def test_every_format_gives_the_same_points(tmp_path, name):
             },
             "two categories have the id 1",
         ),
+        ({"points.json": '{"a.jpg": [[1, null]]}'}, "a coordinate that is missing"),
         ({"l.json": "{"}, r"Cannot read .*l\.json"),
         (
             {"a.xml": "<annotation><size><width>50</width><height>50</height></size></annotation>"},

@@ -113,6 +113,16 @@ def test_an_accent_is_the_same_however_it_is_stored(tmp_path):
         assert (image.path, image.count) == (tmp_path / images[0], 2)
 
 
+def test_a_decomposed_path_outside_the_folder_is_followed(tmp_path):
+    write(tmp_path, {"out/l.csv": f"image,x,y\n../{DECOMPOSED}.jpg,1,1"}, [f"{DECOMPOSED}.jpg"])
+    assert read_labels(tmp_path / "out").images[0].count == 1
+
+
+def test_a_class_is_chosen_with_plain_spaces(tmp_path):
+    write(tmp_path, {"l.csv": "image,x,y,label\na.jpg,1,1,red\u00a0cap\na.jpg,2,2,red  cap"})
+    assert read_labels(tmp_path, ["red cap"]).images[0].count == 2
+
+
 def test_photos_may_have_the_names_of_label_files(tmp_path):
     names = ["boxes", "points", "source", "classes", "test"]
     images = [f"{name}.jpg" for name in names]
