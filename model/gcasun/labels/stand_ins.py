@@ -5,6 +5,7 @@ from pathlib import Path
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from gcasun.imaging.encoding import encode
+from gcasun.imaging.limits import Limits
 from gcasun.imaging.photo import Photo
 
 _COMMON_SUFFIXES = (".jpg", ".jpeg", ".png")
@@ -24,7 +25,7 @@ def _orientation_elsewhere(image: Path) -> int | None:
     if image.suffix.lower() not in _COMMON_SUFFIXES:
         return None
     try:
-        with Image.open(image, formats=("JPEG", "PNG")) as opened:
+        with Limits().in_pillow(), Image.open(image, formats=("JPEG", "PNG")) as opened:
             if opened.mode not in _COMMON_MODES:
                 return None
             exif = Image.Exif()
