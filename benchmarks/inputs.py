@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import pillow_heif
-import torch
 from PIL import Image
 from skimage import data
 
@@ -71,5 +70,5 @@ def random_authors() -> Iterator[Path]:
     """A checkpoint of the authors' network. Its weights are random, which takes the same time."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "authors.safetensors")
-        save_checkpoint(path, build_network(METADATA.network), METADATA, torch.float32)
+        save_checkpoint(path, build_network(METADATA.network), METADATA, "float32")
         yield path

@@ -2,7 +2,8 @@
 
 python -m benchmarks.peer PORT WORKERS
 
-It has the same checkpoint, windows and response as `gcasun-serve`, at zoom 1.
+It has the same checkpoint, windows and response as `gcasun-serve`, at zoom 1. It runs the whole
+network, so it always computes the prior, and it neither finds the objects nor gives a range.
 """
 
 import base64
@@ -19,7 +20,7 @@ from gcasun.checkpoints.format import load_checkpoint
 from gcasun.checkpoints.locate import locate_weights
 from gcasun.counting.windows import Plan
 from gcasun.engines.devices import usable_cores
-from gcasun.engines.engine import OnBytes
+from gcasun.engines.stages import OnBytes
 
 _ON_GPU = torch.cuda.is_available()
 
@@ -40,7 +41,11 @@ class Peer(litserve.LitAPI):
         image = ImageOps.exif_transpose(Image.open(request["file"].file)).convert("RGB")
         plan = Plan.of(*image.size, 1, self._checkpoint.metadata.preprocessing)
         pixels = np.asarray(image.resize((plan.width, plan.height)))
-        return image.size, plan, plan.cut(pixels, plan.corners)
+        return (
+            image.size,
+            plan,
+            np.stack([pixels[y : y + 384, x : x + 384] for x, y in plan.corners]),
+        )
 
     def batch(self, inputs):
         return inputs
@@ -48,10 +53,10 @@ class Peer(litserve.LitAPI):
     def predict(self, inputs):
         windows = torch.from_numpy(np.concatenate([windows for _, _, windows in inputs]))
         with torch.inference_mode():
-            densities = self._network(windows.to(self.device)).cpu()
+            densities = self._network(windows.to(self.device))[0].cpu()
         parts = densities.split([len(windows) for _, _, windows in inputs])
         return [
-            (size, plan.stitch(part.numpy(), plan.corners))
+            (size, plan.stitch(dict(zip(plan.corners, part.numpy(), strict=True))))
             for (size, plan, _), part in zip(inputs, parts, strict=True)
         ]
 

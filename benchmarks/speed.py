@@ -30,6 +30,7 @@ from gcasun import Counter
 from gcasun.checkpoints.format import load_checkpoint
 from gcasun.engines.devices import usable_cores
 from gcasun.engines.torch_engine import TorchEngine
+from gcasun.network.presets import PRESETS
 
 _CLIENTS = (1, 16)
 _HEADLINE_INPUTS = ("VGA JPEG", "12 MP JPEG")
@@ -134,7 +135,9 @@ def authors(seconds: float) -> None:
     heading("One window of the authors preset")
     with random_authors() as path:
         fast = Counter.load(path).engine
-        eager = TorchEngine(load_checkpoint(path).network, fast.device, "float32")
+        eager = TorchEngine(
+            load_checkpoint(path).network, PRESETS["authors"], fast.device, "float32"
+        )
     for label, engine in (("eager float32", eager), ("gcasun", fast)):
         print(f"| {label} | 1 | {of_engine(engine, 1, seconds)} |", flush=True)
 

@@ -11,7 +11,7 @@ import psutil
 
 from benchmarks.inputs import input_file
 from benchmarks.processes import Process, memory_samples, multipart, request
-from gcasun.engines.engine import Engine
+from gcasun.engines.engine import Engine, Task
 
 BATCH_FILES = 2
 
@@ -70,12 +70,13 @@ def over_http(
     return measure(call, clients, seconds, servers[0].process, files)
 
 
-def of_engine(engine: Engine, batch: int, seconds: float) -> Timing:
+def of_engine(engine: Engine, batch: int, seconds: float, *, prior: bool = True) -> Timing:
     """From host memory to host memory. The rate is in windows."""
     windows = np.random.default_rng(0).integers(0, 256, (batch, 384, 384, 3), np.uint8)
-    engine(windows)
+    tasks = [Task(window, prior) for window in windows]
+    engine(tasks)
 
     async def call() -> None:
-        engine(windows)
+        engine(tasks)
 
     return measure(call, 1, seconds, psutil.Process(), batch)

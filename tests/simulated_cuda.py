@@ -7,6 +7,8 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+from gcasun.engines import cuda_engine
+
 
 class Graph(TorchDispatchMode):
     """Like a CUDA graph, it replays operations into the memory that they first used."""
@@ -29,9 +31,6 @@ class Graph(TorchDispatchMode):
             for old, new in zip(tree_leaves(result), tree_leaves(again), strict=True):
                 old.copy_(new)
 
-    def pool(self):
-        return None
-
 
 def simulate(monkeypatch):
     monkeypatch.setattr(torch.cuda, "Stream", lambda device: Mock(device=device))
@@ -39,5 +38,8 @@ def simulate(monkeypatch):
     monkeypatch.setattr(torch.cuda, "graph", lambda graph, pool, stream, mode: graph)
     monkeypatch.setattr(torch.cuda, "device", nullcontext)
     monkeypatch.setattr(torch.cuda, "stream", nullcontext)
-    monkeypatch.setattr(torch.Tensor, "pin_memory", torch.Tensor.clone)
-    monkeypatch.setattr(torch.Tensor, "record_stream", lambda tensor, stream: None)
+    monkeypatch.setattr(torch.cuda, "graph_pool_handle", lambda: None)
+    monkeypatch.setattr(torch.cuda, "Event", Mock())
+    monkeypatch.setattr(
+        cuda_engine, "_pinned", lambda shape, dtype: torch.empty(shape, dtype=dtype)
+    )

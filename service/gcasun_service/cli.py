@@ -6,12 +6,10 @@ import platform
 import socket
 import sys
 
-import torch
 from pydantic import ValidationError
 from pythonjsonlogger.json import JsonFormatter
 
 from gcasun import Counter, GcasunError
-from gcasun.engines.devices import usable_cores
 from gcasun.imaging.limits import quiet_decoders
 from gcasun_service.errors import WorkError
 from gcasun_service.server import Server
@@ -28,7 +26,6 @@ def main() -> None:
     _log_as_json()
     _return_large_blocks()
     quiet_decoders()
-    torch.set_num_threads(settings.threads or usable_cores())
     try:
         counter = Counter.load(
             settings.weights,
@@ -36,6 +33,7 @@ def main() -> None:
             precision=settings.precision,
             limits=settings.limits,
             max_windows=settings.max_windows,
+            threads=settings.threads,
             compiled=settings.compile,
         )
         service = Service(counter, settings)

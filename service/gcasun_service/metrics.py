@@ -1,6 +1,5 @@
 """What Prometheus scrapes. No label takes a value that a client chose."""
 
-import torch
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
 
 from gcasun import Result
@@ -10,7 +9,7 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 
 
 
 class Metrics:
-    def __init__(self, model: dict[str, str], device: torch.device) -> None:
+    def __init__(self, model: dict[str, str], device: str) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         Info("gcasun_model", "The loaded checkpoint.", registry=registry).info(model)
@@ -59,7 +58,9 @@ class Metrics:
         self.inflight_bytes = Gauge(
             "gcasun_inflight_bytes", "Bytes of uploads held.", registry=registry
         )
-        if device.type == "cuda":
+        if device != "cpu":
+            import torch  # noqa: PLC0415 - a CPU's engine runs without it
+
             Gauge(
                 "gcasun_gpu_memory_bytes", "GPU memory that torch holds.", registry=registry
             ).set_function(lambda: torch.cuda.memory_reserved(device))

@@ -7,7 +7,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from gcasun import Limits
 from gcasun.counting.pipeline import DEFAULT_MAX_WINDOWS
-from gcasun.engines.devices import Precision
+from gcasun.engines.engine import Precision
 
 MEGABYTE = 2**20
 

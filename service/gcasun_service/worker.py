@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from gcasun.counting.checks import check_marks, check_weights
 from gcasun.counting.guide import Guide
 from gcasun.counting.options import CountOptions
 from gcasun.counting.pipeline import Pipeline
+from gcasun.engines.engine import Reading, Task
 from gcasun.imaging.photo import Photo
 from gcasun.network.presets import WINDOW_PX
 from gcasun_service import memory
@@ -61,8 +62,8 @@ class Worker:
         self._counter = counter
         self._metrics = metrics
         self._threads = ThreadPoolExecutor(settings.max_requests, "count")
-        self.batcher: Batcher[Any, Any] = Batcher(
-            lambda windows: counter.pipeline.engine(np.stack(windows)),
+        self.batcher: Batcher[Task, Reading] = Batcher(
+            counter.pipeline.engine,
             settings.max_batch or counter.engine.best_batch,
             settings.engine_timeout_s,
             metrics,
@@ -106,7 +107,7 @@ class Worker:
         try:
             like = Photo(data, self._counter.limits, channel=options.channel, check=ticket.check)
             check_marks(like, options, is_like=True)
-            with self._memory.waited_for(memory.to_study(like, options), ticket), closing(like):
+            with self._memory.waited_for(memory.to_study(like), ticket), closing(like):
                 return like, self._batched(ticket, _Seconds()).study(like, options)
         except ImageError as error:
             raise type(error)(f"The file in like cannot be used. {error}") from None
@@ -140,13 +141,13 @@ class Worker:
     def _batched(self, ticket: Ticket, seconds: "_Seconds") -> Pipeline:
         """The pipeline, with its windows sent through the batcher."""
 
-        def engine(tasks: Any) -> Any:
-            job: Job[Any, Any] = Job(tasks, ticket)
+        def engine(tasks: Sequence[Task]) -> list[Reading]:
+            job: Job[Task, Reading] = Job(tasks, ticket)
             began = time.monotonic()
             readings = self.batcher.run(job)
             seconds.model += job.model_s
             seconds.queue += time.monotonic() - began - job.model_s
-            return np.stack(readings)
+            return readings
 
         return replace(self._counter.pipeline, engine=engine)
 

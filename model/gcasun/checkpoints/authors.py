@@ -8,7 +8,8 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from gcasun.checkpoints.format import Metadata, Preprocessing, check_shapes, save_checkpoint
+from gcasun.checkpoints.format import check_shapes, save_checkpoint
+from gcasun.checkpoints.metadata import Metadata, Preprocessing
 from gcasun.errors import CheckpointError
 from gcasun.network.builder import build_network
 from gcasun.network.presets import PRESETS
@@ -69,10 +70,11 @@ def import_authors(source: Path, out: Path) -> None:
     for name, tensor in network.state_dict().items():
         prefix = max(filter(name.startswith, prefixes), key=len)
         ours[prefixes[prefix] + name.removeprefix(prefix)] = tensor
-    check_shapes({name: tensor.shape for name, tensor in ours.items()}, tensors, source)
+    shapes = {name: tuple(tensor.shape) for name, tensor in ours.items()}
+    check_shapes(shapes, {n: t.float().numpy(force=True) for n, t in tensors.items()}, source)
     for name, tensor in ours.items():
         tensor.copy_(tensors[name])
-    save_checkpoint(out, network, METADATA, torch.float32)
+    save_checkpoint(out, network, METADATA, "float32")
 
 
 def _read(source: Path) -> dict[str, Tensor]:

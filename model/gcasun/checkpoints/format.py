@@ -1,4 +1,7 @@
-"""One safetensors file: the weights, and under the metadata key `gcasun` what they need to run."""
+"""One safetensors file: the weights, and under the metadata key `gcasun` what they need to run.
+
+Reading one does not import torch, which an engine with a cached graph has no use for.
+"""
 
 import hashlib
 import json
@@ -7,62 +10,25 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-import safetensors.torch
-import torch
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-from torch import Tensor
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from pydantic import ValidationError
 
 from gcasun.atomic import write_atomically
+from gcasun.checkpoints.metadata import Metadata
 from gcasun.errors import CheckpointError
-from gcasun.network.presets import WINDOW_PX, NetworkConfig
+from gcasun.network.presets import PRESETS
 
 if TYPE_CHECKING:
     from gcasun.network.unet import GCASUN
 
-FORMAT_VERSION = 1
-
-
-class Preprocessing(BaseModel):
-    """How an image becomes windows, and how their densities become one."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    max_squeeze: float = Field(1.5, ge=1)
-    """How far a side may be squeezed, to save a window."""
-    stride_px: int = Field(320, gt=0, le=WINDOW_PX)
-    """Windows start at most this far apart."""
-    side_multiple_px: int = Field(4, gt=0, multiple_of=4)
-    blending: Literal["taper", "halves"] = "taper"
-    extra_blur_px: float = Field(0, ge=0)
-    """Blurs a density whose peaks are sharp whatever the object's size, before it is read."""
-    round_peaks: bool = True
-    """Whether each peak's mass is drawn towards a whole number of objects."""
-
-
-class TrainingRun(BaseModel):
-    """One of the runs that made the weights."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    recipe: dict[str, Any]
-    data: tuple[str, ...]
-    steps: int
-    images: int
-    minutes: float
-
-
-class Metadata(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    network: NetworkConfig
-    preprocessing: Preprocessing = Preprocessing()
-    training: tuple[TrainingRun, ...] = ()
-
-    @property
-    def name(self) -> str:
-        return f"gcasun-{self.network.preset}"
+FORMAT_VERSION = 2
+Arrays = Mapping[str, NDArray[Any]]
+_IN_8_BITS = "prior.vit.blocks."  # fine-tuning leaves these alone, so no small update is lost
+_SCALES = ".row_scales"
 
 
 @dataclass(frozen=True)
@@ -71,31 +37,42 @@ class Checkpoint:
     metadata: Metadata
     sha256: str
     """Of the file."""
-    _tensors: dict[str, Tensor] = field(repr=False)
+    _stored: Arrays = field(repr=False)
 
     @cached_property
     def network(self) -> "GCASUN":
         """In float32, on the CPU. It is built on first use, which an engine's cache may spare."""
+        import torch  # noqa: PLC0415
+
         from gcasun.network.builder import build_network  # noqa: PLC0415
 
-        network = build_network(self.metadata.network)
-        shapes = {name: tensor.shape for name, tensor in network.state_dict().items()}
-        check_shapes(shapes, self._tensors, self.path)
-        network.load_state_dict(self._tensors)
+        network, weights = build_network(self.metadata.network), _unpacked(self._stored)
+        shapes = {name: tuple(tensor.shape) for name, tensor in network.state_dict().items()}
+        check_shapes(shapes, weights, self.path)
+        network.load_state_dict({name: torch.from_numpy(one) for name, one in weights.items()})
         return network.eval()
 
     @property
     def model_id(self) -> str:
         return f"{self.metadata.name}@{self.sha256[:8]}"
 
+    def save_as(self, path: Path, metadata: Metadata) -> None:
+        """The very same weights, with other metadata."""
+        _write(path, self._stored, metadata)
+
 
 def save_checkpoint(
-    path: Path, network: "GCASUN", metadata: Metadata, dtype: torch.dtype = torch.float16
+    path: Path, network: "GCASUN", metadata: Metadata, dtype: str = "float16"
 ) -> None:
-    tensors = {name: t.to("cpu", dtype).contiguous() for name, t in network.state_dict().items()}
-    header = {"format_version": FORMAT_VERSION, "crc32": _crc32(tensors)}
-    described = json.dumps(header | metadata.model_dump(mode="json"))
-    write_atomically(path, safetensors.torch.save(tensors, {"gcasun": described}))
+    stored = {}
+    for name, tensor in network.state_dict().items():
+        weights = tensor.float().numpy(force=True)
+        if name.startswith(_IN_8_BITS) and weights.ndim == 2:
+            scales = np.maximum(np.abs(weights).max(1, keepdims=True), 1e-12) / np.float32(127)
+            stored[name], stored[name + _SCALES] = np.rint(weights / scales).astype(np.int8), scales
+        else:
+            stored[name] = np.ascontiguousarray(weights, dtype)
+    _write(path, stored, metadata)
 
 
 def load_checkpoint(path: Path) -> Checkpoint:
@@ -103,50 +80,71 @@ def load_checkpoint(path: Path) -> Checkpoint:
     try:
         with path.open("rb") as raw:
             sha256 = hashlib.file_digest(raw, "sha256").hexdigest()
-        with safetensors.safe_open(path, "pt") as file:
+        with safetensors.safe_open(path, "np") as file:
             described = (file.metadata() or {}).get("gcasun")
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            if described is None:
+                raise CheckpointError(f"{path} is a safetensors file, but not a gcasun checkpoint.")
+            stored = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except OSError as error:
         raise CheckpointError(f"Cannot read the checkpoint {path}: {error.strerror}.") from None
     except safetensors.SafetensorError as error:
         raise CheckpointError(
             f"The checkpoint {path} is damaged, or is not a safetensors file ({error})."
         ) from None
-    if described is None:
-        raise CheckpointError(f"{path} is a safetensors file, but not a gcasun checkpoint.")
     try:
         fields = json.loads(described)
         if (version := fields.pop("format_version")) > FORMAT_VERSION:
             raise CheckpointError(f"The checkpoint {path} has format {version}. Upgrade gcasun.")
-        if fields.pop("crc32") != _crc32(tensors):
+        # Format 1 has a checksum of its tensors alone.
+        if fields.pop("crc32") != _crc32(stored, fields if version > 1 else None):
             raise CheckpointError(f"The checkpoint {path} is damaged: its checksum is wrong.")
-        metadata = Metadata.model_validate(fields)
-    except (json.JSONDecodeError, KeyError, ValidationError) as error:
+        metadata = Metadata.model_validate(fields if version > 1 else _from_format_1(fields))
+    except (json.JSONDecodeError, KeyError, TypeError, ValidationError) as error:
         raise CheckpointError(f"The checkpoint {path} has damaged metadata: {error}") from None
-    return Checkpoint(path, metadata, sha256, tensors)
+    return Checkpoint(path, metadata, sha256, stored)
 
 
-def check_shapes(
-    shapes: Mapping[str, torch.Size], tensors: Mapping[str, Tensor], path: Path
-) -> None:
+def check_shapes(shapes: Mapping[str, tuple[int, ...]], weights: Arrays, path: Path) -> None:
     """Name the first tensor that does not fit."""
-    for name in sorted(shapes.keys() | tensors.keys()):
-        if name not in tensors:
+    for name in sorted(shapes.keys() | weights.keys()):
+        if name not in weights:
             fault = "is missing"
         elif name not in shapes:
             fault = "does not belong to this network"
-        elif tensors[name].shape != shapes[name]:
-            fault = f"has shape {tuple(tensors[name].shape)}, not {tuple(shapes[name])}"
-        elif not tensors[name].isfinite().all():
+        elif weights[name].shape != shapes[name]:
+            fault = f"has shape {weights[name].shape}, not {shapes[name]}"
+        elif not np.isfinite(weights[name]).all():
             fault = "holds NaN or infinity"
         else:
             continue
         raise CheckpointError(f"In the checkpoint {path}, the tensor {name} {fault}.")
 
 
-def _crc32(tensors: Mapping[str, Tensor]) -> int:
-    """Safetensors has no checksum, and weights with a flipped bit would still give counts."""
-    crc = 0
-    for name in sorted(tensors):
-        crc = zlib.crc32(tensors[name].flatten().view(torch.uint8).numpy().data, crc)
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 told the authors' network from ours by the preset's name alone."""
+    if fields["network"]["preset"] != "authors":
+        return fields
+    return fields | {"network": PRESETS["authors"].model_dump() | fields["network"]}
+
+
+def _unpacked(stored: Arrays) -> Arrays:
+    return {
+        name: one * stored[name + _SCALES] if name + _SCALES in stored else one
+        for name, one in stored.items()
+        if not name.endswith(_SCALES)
+    }
+
+
+def _write(path: Path, stored: Arrays, metadata: Metadata) -> None:
+    fields = metadata.model_dump(mode="json")
+    header = {"format_version": FORMAT_VERSION, "crc32": _crc32(stored, fields)}
+    described = {"gcasun": json.dumps(header | fields)}
+    write_atomically(path, safetensors.numpy.save(dict(stored), described))
+
+
+def _crc32(stored: Arrays, fields: dict[str, Any] | None) -> int:
+    """Safetensors has no checksum, and a file with a flipped bit would still give counts."""
+    crc = 0 if fields is None else zlib.crc32(json.dumps(fields, sort_keys=True).encode())
+    for name in sorted(stored):
+        crc = zlib.crc32(stored[name].data, crc)
     return crc

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from gcasun import GcasunError
-from gcasun.cli import count, evaluate, train, weights
+from gcasun.cli import calibrate, count, evaluate, train, weights
 from gcasun.cli.shared import messages
 from gcasun.imaging.limits import quiet_decoders
 
@@ -23,6 +23,7 @@ app = typer.Typer(
 for command in (
     count.count,
     evaluate.evaluate,
+    calibrate.calibrate,
     train.finetune,
     train.train,
     train.ablate,

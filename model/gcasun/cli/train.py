@@ -11,6 +11,7 @@ from gcasun import Counter, OptionError
 from gcasun.checkpoints.locate import locate_weights
 from gcasun.cli.evaluate import read_and_tell, read_validation
 from gcasun.cli.shared import INTERRUPTED, Device, Labels, Overwrite, Weights, check_free, messages
+from gcasun.engines.devices import resolve_device, usable_cores
 
 Sources = Annotated[
     list[Path], typer.Argument(metavar="DATA...", help="Labelled images, and synthesis materials.")
@@ -43,16 +44,16 @@ def train(
 ) -> None:
     """Train a checkpoint. Ctrl-C saves the run, and --resume goes on exactly where it stopped."""
     from gcasun.checkpoints.format import load_checkpoint
+    from gcasun.training.data import TrainingData
     from gcasun.training.fitting import Saving, fit, training_device, validate
     from gcasun.training.recipe import load_recipe
     from gcasun.training.run import Run
-    from gcasun.training.samples import TrainingData
 
     _keep_to_usable_cores()
     check_free(out, overwrite or resume)
     plan = load_recipe(recipe)
     held_out = read_validation(validation, labels) if validation else []
-    data = TrainingData.load(sources, labels or ())
+    data = TrainingData.load(sources, labels or (), plan.sets)
     with training_device(device) as target:
         if resume:
             run = Run.resume(out, target, minutes)
@@ -82,7 +83,6 @@ def finetune(
 ) -> None:
     """Teach a checkpoint your own objects, from a few labelled photos."""
     deadline = time.monotonic() + 60 * minutes
-    from gcasun.engines.devices import resolve_device
     from gcasun.training import finetuning
     from gcasun.training.recipe import load_recipe
 
@@ -96,13 +96,15 @@ def finetune(
         locate_weights(weights),
         out,
         load_recipe(recipe),
-        resolve_device(device),
+        device,
         deadline,
     )
     print("Held-out MAE: {:.2f} before, {:.2f} after.".format(*outcome.mae))
     before, after = outcome.mistakes
     print(f"Missed and false objects, per image: {before:.2f} before, {after:.2f} after.")
     if after < before:
+        if not outcome.calibrated:
+            print("Its counts have no range until you run gcasun calibrate on 20 further photos.")
         print(f"Serve it with: gcasun-serve --weights {out}")
     else:
         print(f"Nothing improved, so {out} holds the starting weights. Try more images or minutes.")
@@ -129,13 +131,15 @@ def ablate(
     overwrite: Overwrite = False,
 ) -> None:
     """The paper's Table III: train and score combinations of the gates, on equal budgets."""
-    from gcasun.engines.devices import resolve_device
-    from gcasun.evaluation.scores import Scores, predict
+    import torch
+
+    from gcasun.evaluation.predictions import predict
+    from gcasun.evaluation.scores import Scores
     from gcasun.network.presets import Gates
+    from gcasun.training.data import TrainingData
     from gcasun.training.fitting import Saving, fit
     from gcasun.training.recipe import load_recipe
     from gcasun.training.run import Run
-    from gcasun.training.samples import TrainingData
 
     _keep_to_usable_cores()
     names = list(Gates.model_fields)
@@ -149,12 +153,12 @@ def ablate(
         check_free(file, overwrite)
     base = load_recipe(recipe)
     held_out = read_validation(validation, labels)
-    data = TrainingData.load(sources, labels or ())
+    data = TrainingData.load(sources, labels or (), base.sets)
     lines = ["| Gates | Steps | MAE | RMSE | Median error |", "| --- | --- | --- | --- | --- |"]
     for row, file in rows.items():
         switches = Gates(**{name: name in row.split("+") for name in names})
         plan = base.model_copy(update={"gates": switches, "steps": steps or base.steps})
-        run = Run.begin(plan, None, resolve_device(device), minutes)
+        run = Run.begin(plan, None, torch.device(resolve_device(device)), minutes)
         if not fit(run, data, Saving(file, float("inf"), resumable=False)):
             raise typer.Exit(INTERRUPTED)
         scores = Scores.of(predict(Counter.load(file, device=device).pipeline, held_out))
@@ -169,7 +173,5 @@ def ablate(
 def _keep_to_usable_cores() -> None:
     """torch starts a thread for each of the host's cores, whatever a container's quota."""
     import torch
-
-    from gcasun.engines.devices import usable_cores
 
     torch.set_num_threads(min(torch.get_num_threads(), usable_cores()))

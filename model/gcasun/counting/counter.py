@@ -5,15 +5,17 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from gcasun.checkpoints.format import Metadata, load_checkpoint
+from gcasun.checkpoints.format import load_checkpoint
 from gcasun.checkpoints.locate import locate_weights
+from gcasun.checkpoints.metadata import Metadata
 from gcasun.counting.guide import Guide
 from gcasun.counting.options import CountOptions
 from gcasun.counting.pipeline import DEFAULT_MAX_WINDOWS, Pipeline
 from gcasun.counting.report import Part
 from gcasun.counting.result import Result
-from gcasun.engines.devices import Precision, resolve_device
-from gcasun.engines.loading import DeviceEngine, load_engine
+from gcasun.engines.devices import resolve_device, usable_cores
+from gcasun.engines.engine import Precision, StagedEngine
+from gcasun.engines.loading import load_engine
 from gcasun.imaging.limits import Limits
 from gcasun.imaging.photo import Photo, Source
 
@@ -27,7 +29,7 @@ class Counter:
 
     pipeline: Pipeline
     limits: Limits
-    engine: DeviceEngine
+    engine: StagedEngine
     metadata: Metadata
     sha256: str
     """Of the checkpoint file."""
@@ -41,17 +43,21 @@ class Counter:
         precision: Precision = "auto",
         limits: Limits = Limits(),
         max_windows: int = DEFAULT_MAX_WINDOWS,
+        threads: int | None = None,
         compiled: bool = False,
     ) -> "Counter":
         """`weights` is a checkpoint file, "authors", or None for the bundled model.
 
-        `compiled` spends a longer start on faster GPU kernels. The CPU's are always compiled.
+        `threads` are the CPU's, by default one for each usable core. `compiled` spends a longer
+        start on faster GPU kernels, or on the CPU does at the start all that a count might.
         """
         target = resolve_device(device)
         checkpoint = load_checkpoint(locate_weights(weights))
         metadata = checkpoint.metadata
-        engine = load_engine(checkpoint, target, precision, compiled=compiled)
-        pipeline = Pipeline(engine, metadata.preprocessing, checkpoint.model_id, max_windows)
+        engine = load_engine(
+            checkpoint, target, precision, threads or usable_cores(), compiled=compiled
+        )
+        pipeline = Pipeline(engine, metadata, checkpoint.model_id, max_windows)
         return cls(pipeline, limits, engine, metadata, checkpoint.sha256)
 
     def count(

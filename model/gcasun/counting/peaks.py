@@ -28,21 +28,13 @@ class Peaks:
         squares = max(float((cells**2).sum()), 1e-12)
         sigma_px = CELL_PX * math.sqrt(float(cells.sum()) / (4 * math.pi * squares))
         smoothing = 0.6 * min(sigma_px, SIGMA_RANGE_PX[1]) / CELL_PX
-        basins = _basins(ndimage.gaussian_filter(cells, smoothing))
+        basins = basins_of(ndimage.gaussian_filter(cells, smoothing))
         masses = np.bincount(basins, cells.ravel()).astype(np.float64)
         return cls(basins, masses, sigma_px / SIGMA_PER_SIZE)
 
     def rounded(self, cells: NDArray[np.float32]) -> NDArray[np.float32]:
-        """The map with each peak's mass drawn towards the nearest whole number.
-
-        The network gives a clear object 0.9 or 1.1, and clutter many peaks of 0.1, and these errors
-        add up. The pull is smooth, so that a small change in the image stays a small change.
-        A peak of one half is more often clutter than an object, so doubt counts against it.
-        """
-        masses = self.masses * self.masses.clip(0, 1) ** 0.1
-        for _ in range(2):
-            masses = masses - np.sin(math.tau * masses) / math.tau
-        factors = (masses.clip(0) / np.maximum(self.masses, 1e-9)).astype(np.float32)
+        """The map with each peak's mass drawn towards the nearest whole number."""
+        factors = (drawn_to_whole(self.masses) / np.maximum(self.masses, 1e-9)).astype(np.float32)
         return np.asarray(cells * factors[self.basins].reshape(cells.shape))
 
     @property
@@ -60,7 +52,20 @@ class Peaks:
         return float(self.masses @ self.masses.clip(max=3)) / (self.total or 1)
 
 
-def _basins(heights: NDArray[np.float32]) -> NDArray[np.intp]:
+def drawn_to_whole(masses: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each mass drawn towards the nearest whole number.
+
+    The network gives a clear object 0.9 or 1.1, and clutter many peaks of 0.1, and these errors
+    add up. The pull is smooth, so that a small change in the image stays a small change.
+    A peak of one half is more often clutter than an object, so doubt counts against it.
+    """
+    masses = masses * masses.clip(0, 1) ** 0.1
+    for _ in range(2):
+        masses = masses - np.sin(math.tau * masses) / math.tau
+    return np.asarray(masses.clip(0), np.float64)
+
+
+def basins_of(heights: NDArray[np.float32]) -> NDArray[np.intp]:
     """For each cell, in row order, the number of the peak that steepest ascent leads to."""
     rows, columns = heights.shape
     padded = np.pad(heights, 1, constant_values=-1)
@@ -68,6 +73,7 @@ def _basins(heights: NDArray[np.float32]) -> NDArray[np.intp]:
     around = np.stack([padded[1 + dy :, 1 + dx :][:rows, :columns] for dy, dx in steps])
     offsets = np.array([dy * columns + dx for dy, dx in steps])
     uphill = np.arange(heights.size) + offsets[around.argmax(0).ravel()]
-    for _ in range(heights.size.bit_length()):
-        uphill = uphill[uphill]
-    return np.unique(uphill, return_inverse=True)[1]
+    while not np.array_equal(further := uphill[uphill], uphill):
+        uphill = further
+    is_peak = uphill == np.arange(heights.size)
+    return np.asarray((is_peak.cumsum() - 1)[uphill], np.intp)

@@ -1,157 +1,159 @@
 """The one way from a photo to a result. HTTP, the command, Python and evaluation all take it."""
 
-import math
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy import ndimage
 
-from gcasun.checkpoints.format import Preprocessing
-from gcasun.counting import areas, zoom
+from gcasun.checkpoints.metadata import Metadata
+from gcasun.counting import areas, guided, kinds, notices, plain
+from gcasun.counting.certainty import certainty_of
 from gcasun.counting.checks import box_to_count, check_marks, check_weights, check_windows
-from gcasun.counting.density import Density
-from gcasun.counting.guide import Guide
+from gcasun.counting.guide import Guide, Marks
+from gcasun.counting.looks import View
 from gcasun.counting.objects import Objects
 from gcasun.counting.options import CountOptions
-from gcasun.counting.peaks import Peaks
-from gcasun.counting.points import find_points
-from gcasun.counting.report import CountWarning
+from gcasun.counting.points import reading_order
+from gcasun.counting.reading import Reader
 from gcasun.counting.result import Result
-from gcasun.counting.windows import Plan, to_cells
+from gcasun.counting.sighting import Sighting
+from gcasun.counting.signs import is_busy
+from gcasun.counting.tally import Tally
+from gcasun.counting.windows import Plan
+from gcasun.counting.zoom import CLOSER_WINDOWS
 from gcasun.engines.engine import Engine
-from gcasun.errors import InferenceError
-from gcasun.imaging.photo import Box, Photo
-from gcasun.network.presets import CELL_PX, WINDOW_PX
+from gcasun.imaging.photo import Photo
 
 DEFAULT_MAX_WINDOWS = 128
-
-_FRAMES_NOT_COUNTED = CountWarning(
-    code="frames_not_counted",
-    message="The file has several frames, and only the first was counted. "
-    "The option frame chooses another.",
-)
-_OBJECTS_TOO_SMALL = CountWarning(
-    code="objects_too_small",
-    message="The objects are too small to tell apart well at this zoom, so the count may be off. "
-    "Use a sharper or closer photo, or count parts of it with the option crop.",
-)
-
-
-@dataclass(frozen=True)
-class _Look:
-    """One pass over the image."""
-
-    plan: Plan
-    estimate: float
-    cells: NDArray[np.float32]
-    """Never negative."""
-    windows: int
-
-    @cached_property
-    def peaks(self) -> Peaks:
-        return Peaks.of(self.cells)
 
 
 @dataclass(frozen=True)
 class Pipeline:
     engine: Engine
-    preprocessing: Preprocessing
+    metadata: Metadata
     model_id: str
     max_windows: int = DEFAULT_MAX_WINDOWS
     """For one image, over all its passes."""
 
     def first_plan(self, photo: Photo, options: CountOptions, like: Photo | None = None) -> Plan:
         """Checks the options against the image, without decoding it."""
-        check_marks(like or photo, options, is_like=like is not None)
-        check_weights(options, guided=False, has_like=like is not None)
-        fixed = 1.0 if options.zoom == "auto" else options.zoom
-        box = box_to_count(photo, options)
-        plan = Plan.of(*_size(box), fixed, self.preprocessing)
-        check_windows(plan, box, self.max_windows)
-        return plan
+        self._check_marks(like or photo, options, is_like=like is not None)
+        return self._plan(photo, options)
 
     def study(self, like: Photo, options: CountOptions) -> Guide:
         """Encodes the picture that the marks lie on, once for any number of counts."""
-        check_marks(like, options, is_like=True)
-        check_weights(options, guided=False, has_like=True)
-        return Guide()
+        self._check_marks(like, options, is_like=True)
+        marks = Marks.of(options)
+        if not options.marks:
+            like, marks = guided.as_one_example(like)
+        view = View(like, (0, 0, like.width, like.height))
+        plan = self._plan(like, CountOptions())
+        seen = guided.survey(self._reader, view, plan, self._budget(plan), marks)
+        assert seen.guide
+        boxes, missed = seen.sighting.boxes_at(marks.examples)
+        return replace(
+            seen.guide.for_other_photos(),
+            kind_features=seen.sighting.kind_features(boxes),
+            missed_marks=missed if options.marks else 0,
+        )
 
     def count(self, photo: Photo, options: CountOptions, guide: Guide | None = None) -> Result:
-        box = box_to_count(photo, options)
-        look = self._look(photo, box, self.first_plan(photo, options))
-        cut_short = False
-        if options.zoom == "auto":
-            look, cut_short = self._zoom_in(photo, box, look)
-        warnings = [_FRAMES_NOT_COUNTED] * photo.skipped_frames
-        warnings += [_OBJECTS_TOO_SMALL] * (cut_short or zoom.unresolved(look.peaks))
-        cells, estimate = look.cells, look.estimate
-        if self.preprocessing.round_peaks:
-            cells = look.peaks.rounded(cells)
-            estimate = float(cells.sum(dtype=np.float64))
-        estimate = round(estimate, 4)
-        density = Density(cells * np.float32(estimate / (cells.sum() or 1)), box)
-        objects = Objects(density.to_pixels(find_points(density.cells, math.floor(estimate + 0.5))))
+        return self.conclude(photo, options, self.tally(photo, options, guide))
+
+    def tally(self, photo: Photo, options: CountOptions, guide: Guide | None = None) -> Tally:
+        """All of a count that needs the network."""
+        if guide is None:
+            self._check_marks(photo, options, is_like=False)
+        plan = self._plan(photo, options)
+        view = View(photo, box_to_count(photo, options), options.within)
+        automatic = options.zoom == "auto"
+        if self.metadata.network.guided:
+            budget = self._budget(plan) if automatic else None
+            tally = self._guided(view, plan, budget, options, guide)
+        else:
+            spare = self.max_windows - len(plan.corners) if automatic else None
+            tally = plain.count(self.engine, view, plan, spare)
         if options.within:
-            objects = objects[areas.inside(options.within, objects.points)]
-            density = density.only_within(options.within)
-            estimate = round(float(density.cells.sum(dtype=np.float64)), 4)
+            density = tally.density.only_within(options.within)
+            tally = replace(
+                tally,
+                objects=tally.objects[areas.inside(options.within, tally.objects.points)],
+                density=density,
+                estimate=float(density.cells.sum(dtype=np.float64)),
+            )
+        passed_over = len(tally.objects) <= 1 and not options.marks and is_busy(view)
+        return replace(tally, lost=passed_over or bool(tally.missed_marks))
+
+    def conclude(self, photo: Photo, options: CountOptions, tally: Tally) -> Result:
+        certainty = None
+        if calibration := self.metadata.calibration:
+            certainty = certainty_of(len(tally.objects), tally.signs, calibration, lost=tally.lost)
         return Result(
-            estimate=estimate,
-            objects=objects,
-            zoom=look.plan.zoom,
-            warnings=tuple(warnings),
+            estimate=round(tally.estimate, 4),
+            objects=tally.objects,
+            zoom=tally.zoom,
+            warnings=notices.warnings_of(photo, tally, certainty),
             model=self.model_id,
-            range=None,
-            confidence=None,
+            range=certainty.range if certainty else None,
+            confidence=certainty.confidence if certainty else None,
             _photo=photo,
             _options=options,
-            _density=density,
+            _density=tally.density,
         )
 
-    def _zoom_in(self, photo: Photo, box: Box, look: _Look) -> tuple[_Look, bool]:
-        """The last look, and whether a closer one that small objects call for was not taken."""
-        windows_left = self.max_windows - look.windows
-        while step := zoom.next_step(look.peaks, look.plan, *_size(box)):
-            support = None if step.searching else zoom.support(look.cells, look.peaks, step.plan)
-            if not 0 < len(_worth_running(step.plan, support)) <= windows_left:
-                return look, not step.searching and zoom.small(look.peaks)
-            closer = self._look(photo, box, step.plan, support)
-            if step.searching and not zoom.found_by_search(
-                look.peaks, closer.peaks, step.plan.zoom
-            ):
-                break
-            look, windows_left = closer, windows_left - closer.windows
-        return look, False
+    @property
+    def _reader(self) -> Reader:
+        return Reader(self.engine, self.metadata.preprocessing.clear_error)
 
-    def _look(
-        self, photo: Photo, box: Box, plan: Plan, support: NDArray[np.float32] | None = None
-    ) -> _Look:
-        """`support` weighs each cell."""
-        corners = _worth_running(plan, support)
-        pixels = np.asarray(photo.view((plan.width, plan.height), box))
-        densities = self.engine(plan.cut(pixels, corners))
-        if not np.isfinite(densities).all():
-            raise InferenceError("The network gave NaN or infinity. Try the precision float32.")
-        cells = to_cells(plan.stitch(densities, corners), plan)
-        if support is not None:
-            cells *= support
-        blurred = ndimage.gaussian_filter(cells, self.preprocessing.extra_blur_px / CELL_PX)
-        return _Look(
-            plan, max(0.0, float(cells.sum(dtype=np.float64))), blurred.clip(0), len(corners)
+    def _check_marks(self, marked: Photo, options: CountOptions, *, is_like: bool) -> None:
+        check_marks(marked, options, is_like=is_like)
+        check_weights(options, guided=self.metadata.network.guided, has_like=is_like)
+
+    def _plan(self, photo: Photo, options: CountOptions) -> Plan:
+        fixed = 1.0 if options.zoom == "auto" else options.zoom
+        box = box_to_count(photo, options)
+        plan = Plan.of(*View(photo, box).size, fixed, self.metadata.preprocessing)
+        check_windows(plan, box, self.max_windows)
+        return plan
+
+    def _budget(self, first: Plan) -> int:
+        return min(CLOSER_WINDOWS, self.max_windows - len(first.corners))
+
+    def _guided(
+        self, view: View, plan: Plan, budget: int | None, options: CountOptions, guide: Guide | None
+    ) -> Tally:
+        marks = Marks.of(options) if options.marks else None
+        if marks and not guide and not view.shows(marks.centres):
+            guide = self.study(view.photo, options)
+        seen = guided.survey(self._reader, view, plan, budget, guide or marks)
+        sighting, examples, missed = seen.sighting, None, 0
+        if guide:
+            examples, missed = guide.kind_features, guide.missed_marks
+        elif marks:
+            boxes, missed = sighting.boxes_at(marks.examples)
+            examples = sighting.kind_features(boxes) if isinstance(options.examples, dict) else None
+        objects = _with_kinds(sighting, options, examples)
+        return Tally(
+            objects=objects[reading_order(objects.points)],
+            density=sighting.density,
+            estimate=sighting.estimate,
+            zoom=sighting.look.frame.plan.zoom,
+            too_small=seen.too_small,
+            signs=seen.signs,
+            missed_marks=missed,
         )
 
 
-def _worth_running(plan: Plan, support: NDArray[np.float32] | None) -> list[tuple[int, int]]:
-    """The corners of the windows in which `support` weighs anything."""
-    side = WINDOW_PX // CELL_PX
-    return [
-        (x, y)
-        for x, y in plan.corners
-        if support is None or support[y // CELL_PX :, x // CELL_PX :][:side, :side].any()
-    ]
-
-
-def _size(box: Box) -> tuple[int, int]:
-    return box[2] - box[0], box[3] - box[1]
+def _with_kinds(
+    sighting: Sighting, options: CountOptions, examples: kinds.Features | None
+) -> Objects:
+    objects, named = sighting.objects, options.examples
+    assert objects.boxes is not None
+    if isinstance(named, dict) and examples is not None:
+        of_examples = np.arange(len(named)).repeat([len(marks) for marks in named.values()])
+        chosen = kinds.by_examples(sighting.kind_features(objects.boxes), examples, of_examples)
+        return replace(objects, kinds=chosen, kind_names=tuple(named))
+    if "kinds" in options.include:
+        chosen = kinds.by_likeness(sighting.kind_features(objects.boxes))
+        names = tuple(str(kind + 1) for kind in range(chosen.max(initial=-1) + 1))
+        return replace(objects, kinds=chosen, kind_names=names)
+    return objects

@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from gcasun.counting.peaks import Peaks
+
+def sums_by(groups: NDArray[np.intp], values: NDArray[np.floating]) -> NDArray[np.float64]:
+    return np.asarray(np.bincount(groups, values), np.float64)
 
 
 def spacings_px(points: NDArray[np.floating]) -> NDArray[np.float32]:
@@ -14,32 +16,38 @@ def spacings_px(points: NDArray[np.floating]) -> NDArray[np.float32]:
     return np.asarray(KDTree(points).query(points, [2])[0][:, 0], np.float32)
 
 
-def find_points(cells: NDArray[np.float32], count: int) -> NDArray[np.float64]:
-    """Exactly `count` points, as x, y in cells, in reading order.
+def place_points(
+    cells: NDArray[np.float32], basins: NDArray[np.intp], count: int
+) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+    """Exactly `count` points, as x, y in cells, and the basin of each.
 
-    The map is cut into the basins of its peaks, and the points are shared out by mass as seats
-    are by votes. A basin that gets several is cut again, into parts of equal mass.
+    `basins` has a number for each cell, in row order. The points are shared out among them by
+    mass, as seats are by votes. A basin that gets several is cut into parts of equal mass.
     """
     if not count:
-        return np.zeros((0, 2))
-    peaks = Peaks.of(cells)
-    basins, seats = peaks.basins, _apportion(peaks.masses, count)
+        return np.zeros((0, 2)), np.zeros(0, np.intp)
     weights = cells.ravel().astype(np.float64)
+    seats = _apportion(sums_by(basins, weights), count)
     places = np.indices(cells.shape, np.float64)[::-1].reshape(2, -1).T + 0.5
-    order = np.argsort(basins, kind="stable")
-    members = np.split(order, np.cumsum(np.bincount(basins))[:-1])
-    points = np.array(
-        [
-            point
-            for basin in np.flatnonzero(seats)
-            for point in _divide(places[members[basin]], weights[members[basin]], seats[basin])
-        ]
-    )
-    # Objects within about a spacing of each other in height make one line.
-    line = 0.75 * math.sqrt(np.prod(np.ptp(points, axis=0) + 1) / count)
-    return points[
-        np.lexsort((points[:, 0], (points[:, 1] - points[:, 1].min() + line / 2) // line))
-    ]
+    owners = np.repeat(np.arange(len(seats)), seats)
+    # Squaring keeps the haze around a peak from pulling its centre.
+    x, y, total = (sums_by(basins, weights**2 * one)[owners] for one in (*places.T, 1))
+    points = np.column_stack([x, y]) / total[:, None]
+    crowded = np.flatnonzero(seats[basins] > 1)
+    crowded = crowded[np.argsort(basins[crowded], kind="stable")]
+    for members in np.split(crowded, np.flatnonzero(np.diff(basins[crowded])) + 1):
+        if len(members):
+            basin = basins[members[0]]
+            points[owners == basin] = _divide(places[members], weights[members], seats[basin])
+    return points, owners
+
+
+def reading_order(points: NDArray[np.float64]) -> NDArray[np.intp]:
+    """Objects within about a spacing of each other in height make one line."""
+    if not len(points):
+        return np.zeros(0, np.intp)
+    line = 0.75 * math.sqrt(np.prod(np.ptp(points, axis=0) + 1) / len(points))
+    return np.lexsort((points[:, 0], (points[:, 1] - points[:, 1].min() + line / 2) // line))
 
 
 def _apportion(masses: NDArray[np.floating], count: int) -> NDArray[np.intp]:
@@ -56,7 +64,6 @@ def _divide(
     places: NDArray[np.float64], weights: NDArray[np.float64], parts: int
 ) -> list[NDArray[np.float64]]:
     """Centres for equal parts of the mass, cutting across its longest axis."""
-    # Squaring keeps the haze around a peak from pulling its centre.
     centre = np.average(places, axis=0, weights=weights**2)
     if parts == 1:
         return [centre]

@@ -1,14 +1,17 @@
 """Cuts an image into the network's windows, and joins their densities."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gcasun.checkpoints.format import Preprocessing
-from gcasun.engines.engine import Densities, Windows
+from gcasun.checkpoints.metadata import Preprocessing
 from gcasun.network.presets import CELL_PX, WINDOW_PX
 
+Corner = tuple[int, int]
+"""The left and top of a window."""
 _TAPER_PX = (8, 56)  # a window's weight rises between these distances from its edge
 
 
@@ -22,34 +25,42 @@ class Plan:
     preprocessing: Preprocessing
 
     @classmethod
-    def of(cls, width: int, height: int, zoom: float, preprocessing: Preprocessing) -> "Plan":
+    def of(
+        cls,
+        width: int,
+        height: int,
+        zoom: float,
+        preprocessing: Preprocessing,
+        squeeze: float | None = None,
+    ) -> "Plan":
         """At zoom 1 the short side fills a window. The long one is squeezed if that saves one."""
         multiple = preprocessing.side_multiple_px
         short_px = round(WINDOW_PX * zoom) // multiple * multiple
         long_px = short_px * max(width, height) // min(width, height) // multiple * multiple
         squeezed_px = filled_px((long_px - WINDOW_PX) // preprocessing.stride_px + 1, preprocessing)
-        if short_px <= squeezed_px >= long_px / preprocessing.max_squeeze:
+        if short_px <= squeezed_px >= long_px / (squeeze or preprocessing.max_squeeze):
             long_px = squeezed_px
         size = (long_px, short_px) if width > height else (short_px, long_px)
         return cls(zoom, *size, preprocessing)
 
-    @property
-    def corners(self) -> list[tuple[int, int]]:
-        """The left and top of each window, in reading order."""
+    @cached_property
+    def corners(self) -> list[Corner]:
+        """In reading order."""
         return [(x, y) for y in self._starts(self.height) for x in self._starts(self.width)]
 
-    def cut(self, pixels: NDArray[np.uint8], corners: list[tuple[int, int]]) -> Windows:
-        return np.stack([pixels[y : y + WINDOW_PX, x : x + WINDOW_PX] for x, y in corners])
-
-    def stitch(self, densities: Densities, corners: list[tuple[int, int]]) -> NDArray[np.float32]:
-        """One map, at the network's resolution. Windows that are left out count as empty."""
-        cells = densities.shape[1]
+    def stitch(self, parts: Mapping[Corner, NDArray[np.floating]]) -> NDArray[np.float32]:
+        """One map from windows' maps, (cells, cells[, channels]). Those left out count as 0."""
+        first = next(iter(parts.values()))
+        if len(self.corners) == 1:
+            return first.astype(np.float32)
+        cells, channels = len(first), first.shape[2:]
         cell_px = WINDOW_PX // cells
         across, down = self._weights(self.width, cell_px), self._weights(self.height, cell_px)
-        whole = np.zeros((self.height // cell_px, self.width // cell_px), np.float32)
-        for density, (x, y) in zip(densities, corners, strict=True):
+        whole = np.zeros((self.height // cell_px, self.width // cell_px, *channels), np.float32)
+        for (x, y), part in parts.items():
+            weights = np.outer(down[y], across[x])
             area = whole[y // cell_px :, x // cell_px :][:cells, :cells]
-            area += density * down[y][:, None] * across[x]
+            area += part * (weights[..., None] if channels else weights)
         return whole
 
     def _starts(self, side_px: int) -> list[int]:
@@ -75,6 +86,20 @@ class Plan:
 def filled_px(windows: int, preprocessing: Preprocessing) -> int:
     """The longest side that so many windows cover."""
     return WINDOW_PX + (windows - 1) * preprocessing.stride_px
+
+
+def windows_over(plan: Plan, wanted: NDArray[np.bool_]) -> list[Corner]:
+    """The windows that hold any wanted cell. The map covers the plan, in cells of any size."""
+    rows, columns = wanted.shape
+
+    def span(start: int, side_px: int, cells: int) -> slice:
+        return slice(start * cells // side_px, -(-(start + WINDOW_PX) * cells // side_px))
+
+    return [
+        (x, y)
+        for x, y in plan.corners
+        if wanted[span(y, plan.height, rows), span(x, plan.width, columns)].any()
+    ]
 
 
 def to_cells(density: NDArray[np.float32], plan: Plan) -> NDArray[np.float32]:

@@ -1,76 +1,93 @@
-"""Reads from a density whether to look closer, and what to believe of the closer look."""
+"""Whether to look closer, how close and where, from what a look says of its objects' size."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
+from scipy import ndimage, special
 
-from gcasun.counting.peaks import Peaks
-from gcasun.counting.windows import Plan, filled_px
+from gcasun.counting.finding import sides_px
+from gcasun.counting.looks import Look
+from gcasun.counting.windows import Corner, Plan, filled_px, windows_over
 from gcasun.network.presets import CELL_PX, WINDOW_PX
 
-_FEWEST_TO_JUDGE = 3
-_WINDOWS_ALONG_SHORT_SIDE = (2, 3, 5, 8, 12, 18)
-_HAZY, _CLEAR = 0.3, 0.6  # of `Peaks.clarity`
-_COMFORTABLE_PX = 17
-_NEAR_CELLS = 13
-_LEAST_DENSITY = 0.01  # objects per cell; the peak of a 30 px object has ten times this
+CLOSER_WINDOWS = 36
+"""The budget of automatic zoom. It is fixed, so that an answer never depends on load."""
+MOST_ENLARGEMENT = 2
+"""Even without new detail, objects then fall into cells of their own."""
+TOO_SMALL_PX = 8
+"""At this size the count suffers, which is worth a second step closer or else a warning."""
+
+_SMALL_PX = 12  # under this size, objects are counted better from closer
+_COMFORTABLE_PX = 15  # and a closer look makes them at least this large
+_LEAST_SMALL_SHARE = 0.2  # of the objects: fewer small ones are the far or buried ends of a heap
+_LEAST_SMALL_OBJECTS = 2
+_LIKELY = 0.35  # the probability at which a cell is taken to be near objects that are too small
+_CELLS_NEAR_SPECK = 25  # that one speck marks as `small`, when it is too faint to have a density
+_LEAST_DENSITY = 0.002  # objects per cell, near which a closer window is worth running
+_LEAST_GAIN = 1.25  # a look that is less closer than this shows nothing new
+
+
+@dataclass(frozen=True)
+class Need:
+    """Objects that are too small in a look."""
+
+    size_px: float
+    where: NDArray[np.bool_]
+    """By cell."""
 
 
 @dataclass(frozen=True)
 class Step:
     plan: Plan
-    searching: bool
-    """Whether it looks for objects that the last look did not see."""
+    corners: list[Corner]
 
 
-def small(peaks: Peaks) -> bool:
-    """Whether objects would be counted better from closer."""
-    return peaks.object_px < _COMFORTABLE_PX
+def extent_px(sides: NDArray[np.floating]) -> NDArray[np.float64]:
+    """The size that decides whether a box is too small. A long one is judged by its breadth."""
+    return np.asarray(np.minimum(np.sqrt(sides.prod(-1)), 1.5 * sides.min(-1)), np.float64)
 
 
-def unresolved(peaks: Peaks) -> bool:
-    """Whether objects are so small, or so run together, that the count suffers."""
-    merged = peaks.typical_mass > 1.5 and peaks.object_px < 40
-    return peaks.total >= _FEWEST_TO_JUDGE and (peaks.object_px < 11 or merged)
-
-
-def next_step(peaks: Peaks, plan: Plan, width: int, height: int) -> Step | None:
-    """The next zoom that fills its windows, if a closer look is called for and can show more."""
-    finest = min(width, height) / WINDOW_PX
-    # Most photos should cost one window. One that needs a second look is worth a thorough one.
-    comfortable_px = _COMFORTABLE_PX if plan.zoom == 1 else 22
-    gain, searching = 1.3, False
-    if unresolved(peaks):
-        finest *= 2  # even without new detail, objects then fall into cells of their own
-    elif peaks.total < _FEWEST_TO_JUDGE or peaks.object_px >= comfortable_px:
-        # Objects too small to be seen at all leave nothing, a haze, or doubtful clumps.
-        if plan.zoom > 1 or peaks.clarity > _CLEAR:
-            return None
-        gain, searching = 2, True
-    steps = (filled_px(n, plan.preprocessing) / WINDOW_PX for n in _WINDOWS_ALONG_SHORT_SIDE)
-    zoom = min(next((step for step in steps if step >= gain * plan.zoom), 0), finest)
-    if zoom < gain * plan.zoom:
+def need_of(look: Look) -> Need | None:
+    share, density = np.maximum(look.share, 1e-3), look["density"]
+    sizes = extent_px(sides_px(look["boxes"] / share[..., None]))
+    flagged = (special.expit(look["small"] / share) > _LIKELY) & (look.share > 0.5)
+    small = density * (sizes < _SMALL_PX) + flagged / _CELLS_NEAR_SPECK * (sizes < _COMFORTABLE_PX)
+    large = float(density[sizes >= _SMALL_PX].sum())
+    total = float(small.sum())
+    if total < max(_LEAST_SMALL_OBJECTS, _LEAST_SMALL_SHARE * (total + large)):
         return None
-    return Step(Plan.of(width, height, zoom, plan.preprocessing), searching)
+    size_px = math.exp(np.average(np.log(sizes), weights=small))
+    return Need(size_px, ndimage.maximum_filter(small, 3) > _LEAST_DENSITY)
 
 
-def found_by_search(first: Peaks, peaks: Peaks, zoom: float) -> bool:
-    """Whether a search shows clearer objects, small enough for the first look to have missed."""
-    small = peaks.total >= _FEWEST_TO_JUDGE and peaks.object_px / zoom < 8
-    clearer = peaks.clarity > max(0.4, first.clarity + 0.15)
-    return small and (clearer or (first.clarity <= _HAZY and peaks.object_px < 15))
+def need_of_marks(plan: Plan, sides: NDArray[np.floating]) -> Need | None:
+    """Boxes round examples give the size, but not where the others are."""
+    size_px = float(np.median(extent_px(sides)))
+    everywhere = np.ones((plan.height // CELL_PX, plan.width // CELL_PX), bool)
+    return Need(size_px, everywhere) if size_px < _SMALL_PX else None
 
 
-def support(cells: NDArray[np.float32], peaks: Peaks, closer: Plan) -> NDArray[np.float32] | None:
-    """For each cell of the closer look, how far to believe it: 1 near what the wider look saw.
+def closer(need: Need, wide: Plan, size: tuple[int, int], budget: int) -> Step | None:
+    """The widest look that fills its windows and makes the objects comfortable.
 
-    A close-up of bare ground has no objects to compare with, and counts the gravel. But a look
-    that barely saw its objects has missed others, so it rules nothing out, and gives None.
+    Failing that, the closest that a view of that size in pixels, and the budget, allow.
     """
-    if peaks.typical_mass < 0.9:
-        return None
-    near = np.clip(ndimage.maximum_filter(cells, _NEAR_CELLS) / _LEAST_DENSITY - 1, 0, 1)
-    shape = closer.height // CELL_PX, closer.width // CELL_PX
-    return np.asarray(ndimage.zoom(near, np.divide(shape, near.shape), order=1, mode="nearest"))
+    finest = MOST_ENLARGEMENT * min(size) / WINDOW_PX
+    # A squeezed frame shows its objects smaller than its zoom says.
+    wanted_area = wide.width * wide.height * (_COMFORTABLE_PX / need.size_px) ** 2
+    step = None
+    for across in range(2, CLOSER_WINDOWS):
+        zoom = min(filled_px(across, wide.preprocessing) / WINDOW_PX, finest)
+        if zoom >= _LEAST_GAIN * wide.zoom:
+            plan = Plan.of(*size, zoom, wide.preprocessing, squeeze=1.2)
+            corners = windows_over(plan, need.where)
+            if len(corners) > budget:
+                break
+            step = Step(plan, corners)
+            if plan.width * plan.height >= wanted_area:
+                break
+        if zoom == finest:
+            break
+    return step

@@ -1,42 +1,31 @@
-"""Which device and precision to compute in."""
+"""Which device to compute on. Only a machine with NVIDIA's driver pays for importing torch."""
 
+import ctypes
+import logging
 import re
-from typing import Literal
+import sys
+import warnings
 
 import joblib
-import torch
 
 from gcasun.errors import DeviceError
 
-Precision = Literal["auto", "float32", "bfloat16", "float16"]
+_log = logging.getLogger(__name__)
 
 
-def resolve_device(name: str) -> torch.device:
-    """`auto` is CUDA if there is one, else the CPU. Any other name is met exactly, or refused."""
-    if name == "auto":
-        name = "cuda" if torch.cuda.is_available() else "cpu"
-    if name == "cpu":
-        return torch.device("cpu")
-    if not (match := re.fullmatch(r"cuda(?::(\d+))?", name)):
+def resolve_device(name: str) -> str:
+    """`auto` is CUDA if it can be used, else the CPU. Any other name is met exactly, or refused."""
+    if name == "cpu" or (name == "auto" and not _driver_cuda()):
+        return "cpu"
+    if not (match := re.fullmatch(r"auto|cuda(?::(\d+))?", name)):
         raise DeviceError(f"Unknown device {name!r}. Use auto, cpu, cuda or cuda:N.")
-    if not torch.cuda.is_available():
-        raise DeviceError(
-            f"The device {name} was asked for, but torch finds no CUDA GPU. "
-            "Check the driver and the torch build, or use the device cpu."
-        )
-    index, gpus = int(match[1] or 0), torch.cuda.device_count()
-    if index >= gpus:
-        raise DeviceError(f"There is no {name}: the GPUs here are cuda:0 to cuda:{gpus - 1}.")
-    return torch.device("cuda", index)
-
-
-def has_fast_bfloat16(device: torch.device) -> bool:
-    """Whether the hardware multiplies bfloat16 itself. Emulated, it is slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.get_device_capability(device) >= (8, 0)
-    # oneDNN's answer heeds ONEDNN_MAX_CPU_ISA, but is also yes where it would only emulate.
-    native = torch.cpu._is_avx512_bf16_supported()
-    return bool(native and torch.ops.mkldnn._is_mkldnn_bf16_supported())
+    index = int(match[1] or 0)
+    if not (fault := _fault_of_gpu(index)):
+        return f"cuda:{index}"
+    if name != "auto":
+        raise DeviceError(f"The device {name} cannot be used. {fault} Or use the device cpu.")
+    _log.warning("Counting on the CPU. %s", fault)
+    return "cpu"
 
 
 def usable_cores() -> int:
@@ -44,9 +33,39 @@ def usable_cores() -> int:
     return int(joblib.cpu_count(only_physical_cores=True))
 
 
-def resolve_precision(precision: Precision, device: torch.device) -> Precision:
-    if precision != "auto":
-        return precision
-    if device.type == "cuda":
-        return "float16"  # as fast there as bfloat16, with three more bits
-    return "bfloat16" if has_fast_bfloat16(device) else "float32"
+def _driver_cuda() -> int | None:
+    """The newest major version of CUDA that the driver runs, if there is a driver."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return None
+    version = ctypes.c_int()
+    driver.cuDriverGetVersion(ctypes.byref(version))
+    return version.value // 1000
+
+
+def _fault_of_gpu(index: int) -> str | None:
+    """The cause and the remedy, if torch cannot compute on that GPU."""
+    if not (driver := _driver_cuda()):
+        return "NVIDIA's driver was not found. Install it, or give the container a GPU."
+    import torch  # noqa: PLC0415
+
+    if not torch.version.cuda:
+        return "This build of torch is for the CPU alone. Install one for CUDA."
+    if driver < (built := int(torch.version.cuda.split(".")[0])):
+        return (
+            f"This torch needs a driver for CUDA {built}, and the driver is for CUDA {driver}. "
+            f"Upgrade it (580 or later runs CUDA 13), or install a torch built for CUDA {driver}."
+        )
+    with warnings.catch_warnings(action="ignore"):  # torch's own words for the same faults
+        gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
+        if index >= gpus:
+            return f"torch finds {gpus} CUDA GPUs, numbered from 0."
+        major, minor = torch.cuda.get_device_capability(index)
+        least = min(int(re.sub(r"\D", "", arch)) for arch in torch.cuda.get_arch_list())
+    if 10 * major + minor < least:
+        return (
+            f"The GPU has compute capability {major}.{minor}, and this torch needs {least / 10}. "
+            "Install a torch built for CUDA 12.6, which runs on older GPUs."
+        )
+    return None

@@ -1,18 +1,22 @@
 """The network as ONNX, for other runtimes."""
 
 import logging
+import os
 import warnings
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import torch
 
 from gcasun.atomic import write_atomically
 from gcasun.checkpoints.format import Checkpoint
-from gcasun.engines.engine import OnBytes
+from gcasun.engines.stages import OnBytes
 from gcasun.errors import InferenceError
 from gcasun.network.presets import WINDOW_PX
+
+# It reads this as it is imported. Its own switch comes too late for the first report.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+import onnxruntime
 
 _TOLERANCE = 1e-3
 
@@ -24,7 +28,7 @@ def export_onnx(checkpoint: Checkpoint, out: Path) -> float:
     windows = blocks.astype(np.uint8).repeat(16, 1).repeat(16, 2)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-        expected = network(torch.from_numpy(windows)).numpy()
+        expected = network(torch.from_numpy(windows))[0].numpy()
         program = torch.onnx.export(
             network,
             (torch.from_numpy(windows[:2]),),  # checking at another size proves the batch dynamic
@@ -38,7 +42,6 @@ def export_onnx(checkpoint: Checkpoint, out: Path) -> float:
     for node in program.model.graph:
         node.metadata_props.clear()  # stack traces, with the paths of this machine
     data = program.model_proto.SerializeToString()
-    onnxruntime.disable_telemetry_events()
     [density] = onnxruntime.InferenceSession(data).run(None, {"windows": windows})
     error = float(np.linalg.norm(density - expected) / np.linalg.norm(expected))
     if not error < _TOLERANCE:

@@ -10,7 +10,8 @@ from gcasun import Counter
 from gcasun.atomic import write_atomically
 from gcasun.counting.options import OverlayOptions
 from gcasun.counting.report import as_base64
-from gcasun.evaluation.scores import Evaluation, Prediction
+from gcasun.evaluation.predictions import Prediction
+from gcasun.evaluation.scores import Evaluation
 
 _WORST_SHOWN = 12
 _SIGNATURE = b'<meta name="generator" content="gcasun evaluate">'
@@ -38,7 +39,8 @@ def write_report(
         along=lambda count: round(400 * math.log1p(count) / math.log1p(1.15 * most), 1),
         ticks=[tick for tick in (0, 1, 3, 10, 30, 100, 300, 1000, 3000, 10000) if tick <= most],
         worst=[
-            (one, as_base64(counter.count(one.labelled.path).overlay_file(drawn))) for one in worst
+            (one, as_base64(counter.count_with(one.labelled.path, one.options).overlay_file(drawn)))
+            for one in worst
         ],
     )
     write_atomically(path, page.encode("utf-8", "replace"))

@@ -1,42 +1,15 @@
-"""Scores a pipeline on labelled images. It is the pipeline that users get, at its defaults."""
+"""Sums predictions up: in all, by kind and by count."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import BaseModel
-from scipy.spatial import KDTree
 
-from gcasun.counting.options import CountOptions
-from gcasun.counting.pipeline import Pipeline
-from gcasun.counting.points import spacings_px
-from gcasun.errors import DataError, ImageError
-from gcasun.imaging.photo import Photo
-from gcasun.labels.labelled import Labelled
+from gcasun.evaluation.matching import average_precision
+from gcasun.evaluation.predictions import Prediction
 
 _COUNT_RANGES = {"0-9": 0, "10-29": 10, "30-99": 30, "100-299": 100, "300+": 300}
-
-
-@dataclass(frozen=True)
-class Prediction:
-    labelled: Labelled
-    estimate: float
-    points: int
-    matches: int | None
-    """Labelled objects that got a point; None where only the count is known."""
-
-    @property
-    def error(self) -> float:
-        return self.estimate - self.labelled.count
-
-    @property
-    def mistakes(self) -> float:
-        """Missed objects plus false ones, which cancel out in `error`."""
-        if self.matches is None:
-            return abs(self.error)
-        return max(self.points + self.labelled.count - 2 * self.matches, abs(self.error))
 
 
 class Scores(BaseModel):
@@ -49,6 +22,11 @@ class Scores(BaseModel):
     point_f1: float | None
     mistakes: float
     """Missed objects plus false ones, in the mean image. Without points, it is the MAE."""
+    badly_wrong: float
+    """The share of the images that are off by over 25 % and by more than 2."""
+    box_ap50: float | None
+    kind_error: float | None
+    """The sum of the absolute errors of the kinds' counts, over the number of objects."""
 
     @classmethod
     def of(cls, predictions: Sequence[Prediction]) -> "Scores":
@@ -58,7 +36,18 @@ class Scores(BaseModel):
         marks = sum(
             one.points + one.labelled.count for one in predictions if one.matches is not None
         )
+        boxed = [(one.boxes, one.labelled.count) for one in predictions if one.boxes is not None]
+        box_ap50 = kind_error = None
+        if boxed:
+            boxes, labels = zip(*boxed, strict=True)
+            box_ap50 = average_precision(np.concatenate(boxes), sum(labels))
+        if sorted_out := [one for one in predictions if one.kind_errors is not None]:
+            wrong = sum(one.kind_errors or 0 for one in sorted_out)
+            kind_error = wrong / sum(one.labelled.count for one in sorted_out)
         return cls(
+            badly_wrong=float(np.mean([one.badly_wrong for one in predictions])),
+            box_ap50=box_ap50,
+            kind_error=kind_error,
             images=len(predictions),
             mean_count=float(counts.mean()),
             mae=float(errors.mean()),
@@ -75,26 +64,6 @@ class Evaluation(Scores):
     """Each kind's median relative error, averaged, so that large kinds do not outweigh the rest."""
     by_kind: dict[str, Scores]
     by_count: dict[str, Scores]
-
-
-def predict(pipeline: Pipeline, images: Iterable[Labelled]) -> list[Prediction]:
-    predictions = []
-    for one in images:
-        try:
-            result = pipeline.count(Photo(one.path), CountOptions())
-        except ImageError as error:
-            raise DataError(f"{one.path}: {error}") from None
-        matches = None if one.points is None else count_matches(result.points, one.points)
-        predictions.append(Prediction(one, result.estimate, result.count, matches))
-    return predictions
-
-
-def count_matches(found: NDArray[np.floating], true: NDArray[np.floating]) -> int:
-    """True points with a found one within half the distance to their nearest neighbour.
-
-    Those discs do not overlap, so no found point is matched twice.
-    """
-    return int((KDTree(found).query(true)[0] < spacings_px(true) / 2).sum())
 
 
 def summarise(predictions: Sequence[Prediction], model: str) -> Evaluation:

@@ -61,12 +61,16 @@ class GCAM(nn.Module):
         nn.init.zeros_(self.linear.bias)
 
     def forward(self, x: Tensor) -> Tensor:
+        return self.modulate(x)[0]
+
+    def modulate(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The result and the mask M, which training can teach to find the objects."""
         features = self.norm_in(x)
         projected = self.compress(features)
         score = projected.mean(-1, keepdim=True)
         mask = self.gate(torch.cat([self._support(projected), projected, score], -1))
         modulated: Tensor = self.linear(self.norm_out(features * mask + self.widen(projected)))
-        return x + modulated
+        return x + modulated, mask
 
     def _support(self, projected: Tensor) -> Tensor:
         pooled = F.avg_pool2d(projected.permute(0, 3, 1, 2), self.key_pooling)

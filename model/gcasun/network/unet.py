@@ -3,10 +3,26 @@
 from collections.abc import Sequence
 
 import torch
+from timm.data.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from timm.models.swin_transformer import SwinTransformerBlock, WindowAttention
 from torch import Tensor, nn
 
 from gcasun.network.gates import HEAD_WIDTH
+
+
+class Standardise(nn.Module):
+    """ImageNet's mean and deviation, which the pretrained encoder expects."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        for name, values in (("mean", IMAGENET_DEFAULT_MEAN), ("deviation", IMAGENET_DEFAULT_STD)):
+            self.register_buffer(name, torch.tensor(values).view(3, 1, 1), persistent=False)
+
+    def forward(self, images: Tensor) -> Tensor:
+        return (images - self.mean) / self.deviation
 
 
 class SwinBlocks(nn.Sequential):
@@ -68,9 +84,12 @@ class DecoderStage(nn.Module):
         self.blocks = blocks
 
     def forward(self, x: Tensor, skip: Tensor) -> Tensor:
-        joined = torch.cat([self.expand(x), self.skip_gate(skip)], -1)
-        decoded: Tensor = self.blocks(self.fuse(joined))
+        decoded: Tensor = self.blocks(self.join(x, self.skip_gate(skip)))
         return decoded
+
+    def join(self, x: Tensor, gated_skip: Tensor) -> Tensor:
+        joined: Tensor = self.fuse(torch.cat([self.expand(x), gated_skip], -1))
+        return joined
 
 
 class GCASUN(nn.Module):
@@ -103,15 +122,18 @@ class GCASUN(nn.Module):
         density: Tensor = self.head(x)
         return density
 
+    @property
+    def decoder_stages(self) -> list[DecoderStage]:
+        return [stage for stage in self.decoder if isinstance(stage, DecoderStage)]
+
     def fuse_attention(self) -> None:
         """Have the Swin blocks use torch's fused attention kernels, which pay on a GPU."""
         for attention in self.modules():
             if isinstance(attention, WindowAttention):
                 attention.fused_attn = True
 
-    def rescale_input(self, old_px: int, new_px: int) -> None:
-        """Rebuild the attention masks for another input side. No weight depends on it."""
+    def accept_any_side(self) -> None:
+        """Have the Swin blocks work out their masks at each call. No weight depends on the side."""
         for block in self.modules():
             if isinstance(block, SwinTransformerBlock):
-                side = block.input_resolution[0] * new_px // old_px  # type: ignore[index]
-                block.set_input_size((side, side), block.window_size)
+                block.dynamic_mask = True

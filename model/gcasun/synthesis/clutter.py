@@ -4,7 +4,7 @@ import numpy as np
 
 from gcasun.synthesis import layouts, shapes, sprites
 from gcasun.synthesis.backdrops import fill
-from gcasun.synthesis.canvas import Canvas
+from gcasun.synthesis.canvas import Canvas, Tag
 from gcasun.synthesis.chance import Array, Chance
 from gcasun.synthesis.materials import Materials
 from gcasun.synthesis.patterns import patterned
@@ -34,10 +34,10 @@ def add_one_offs(
     """Up to three things, each of its own kind, most of them larger than the subject."""
     for _ in range(chance.choice([1, 1, 2, 3])):
         kind = chance.weighted(ANY_KIND)(chance, materials)
-        own_px = min(max(size_px, 12) * chance.log_uniform(1.2, 5), canvas.side_px / 2)
+        own_px = min(max(size_px, 12) * chance.log_uniform(0.9, 5), canvas.side_px / 2)
         look = sprites.render(chance, kind, own_px, chance.gauss(0, 40), light)
         x, y = (chance.uniform(0, canvas.side_px) for _ in range(2))
-        canvas.paste(look.sprite(own_px), x, y, counted=False)
+        canvas.paste(look.sprite(own_px), x, y, Tag(canvas.new_sort(), counted=False))
 
 
 def add_litter(
@@ -62,5 +62,6 @@ def add_litter(
             for _ in range(3)
         ]
         most = min(80, round(chance.uniform(0.03, 0.15) * repeats * (size_px / own_px) ** 2))
+        tag = Tag(canvas.new_sort(), counted=False)
         for x, y in centres[:most].tolist():
-            canvas.paste(chance.choice(looks), x, y, counted=False)
+            canvas.paste(chance.choice(looks), x, y, tag)

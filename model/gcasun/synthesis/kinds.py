@@ -25,6 +25,10 @@ class Kind:
     """How far the object runs back from its face, in face sizes."""
     headed: bool = False
     """Whether the object is counted by its top, as a person in a crowd is by the head."""
+    assorted: bool = False
+    """Whether its objects have so little in common that one is no example of the others."""
+    parts: Array | None = None
+    """The x and y from its centre, width and height of each like part, in shares of its sides."""
 
 
 def fitted_size(area_px: float, aspect: float) -> tuple[int, int]:
@@ -50,10 +54,16 @@ def from_poses(chance: Chance, poses: list[Picture], materials: Materials) -> Ki
     """Cut-outs, in one new colour or many, and perhaps with grain that drawings lack."""
     hue, hue_scatter = chance.maybe(0.5, 0, math.tau), chance.weighted({0.03: 5, 0.2: 2, 3: 2})
     saturation, grain = chance.uniform(0.35, 1.15), chance.maybe(0.5, 0.03, 0.14)
+    if chance.hit(0.35):  # as it was photographed
+        hue, hue_scatter, saturation, grain = 0, 0.03, 1, 0
+    own_shapes = len(poses) > 1 and chance.hit(0.6)
     either_way, supple = chance.hit(0.4), chance.maybe(0.3, 0.02, 0.09)
 
     def draw(width: int, height: int) -> Array:
-        picture = resized(chance.choice(poses), width, height)
+        pose = chance.choice(poses)
+        if own_shapes:
+            width, height = fitted_size(width * height, pose.shape[1] / pose.shape[0])
+        picture = resized(pose, width, height)
         if either_way and chance.hit(0.5):
             picture = picture[:, ::-1].copy()
         if supple:
@@ -77,7 +87,7 @@ def assortment(chance: Chance, materials: Materials) -> Kind:
     """Different things from one collection, as in a display."""
     kinds = chance.choices(materials.collection(chance), k=chance.choice([4, 8, 24]))
     kind = from_poses(chance, [poses[0] for poses in kinds], materials)
-    return Kind(kind.draw, chance.log_uniform(0.6, 1.3), kind.relief)
+    return Kind(kind.draw, chance.log_uniform(0.6, 1.3), kind.relief, assorted=True)
 
 
 def family(chance: Chance, materials: Materials) -> Kind:

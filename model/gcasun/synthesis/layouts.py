@@ -37,7 +37,7 @@ class Layout:
         centres, scales = project(self.centres, view)
         scales /= np.float32(math.sqrt(np.linalg.det(view)))
         shelves = [project(shelf, view)[0] for shelf in self.shelves]
-        return Layout(centres, self.scales * np.minimum(scales, 2), self.layers, shelves)
+        return Layout(centres, self.scales * np.minimum(scales, 2.6), self.layers, shelves)
 
 
 LayoutMaker = Callable[[Chance, Array, Array], Layout]
@@ -207,6 +207,15 @@ def throng(chance: Chance, extent: Array, footprint: Array) -> Layout:
     scales = tops.scales * np.exp(chance.maybe(0.8, 0.2, 1.2) * tops.centres[:, 1] / band[1])
     centres = tops.centres + np.outer(scales - 1, (0, footprint[1] / 2))
     return Layout(centres.astype(np.float32), scales.clip(0.4, 2.2), tops.layers)
+
+
+def herd(chance: Chance, extent: Array, footprint: Array) -> Layout:
+    """A dozen or so things on the ground, the near ones larger, often hiding part of another."""
+    band = extent * chance.arrays.uniform((0.6, 0.15), (1, 0.9)).astype(np.float32)
+    layout = _strewn(chance, band, chance.log_uniform(3, 18), chance.uniform(0.05, 0.3))
+    nearness = chance.maybe(0.7, 0.2, 1.2) * layout.centres[:, 1] / band[1]
+    layout = replace(layout, scales=layout.scales * np.exp(nearness))
+    return _settled(layout, footprint, chance.uniform(0.55, 1.2))
 
 
 def few(chance: Chance, extent: Array, footprint: Array) -> Layout:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,11 +13,12 @@ from PIL import Image
 
 from gcasun.errors import DataError
 from gcasun.synthesis.chance import Array, Chance
-from gcasun.synthesis.scene import Scene
+from gcasun.synthesis.scene import Scene, sizes_px
 
 Picture = NDArray[np.uint8]
 _HELD_OUT_ONE_IN = 10
 _SPECIMEN_PX = 24
+_GROUNDS_PER_SET = 20
 _SUFFIXES = {".webp", ".png", ".jpg"}
 
 
@@ -34,9 +35,19 @@ class Materials:
     specimens: Sequence[Sequence[Scene]] = ()
     """Labelled photos by kind, whose objects are large enough to lend their looks."""
 
-    def with_specimens(self, kinds: Iterable[Sequence[Scene]]) -> "Materials":
-        large = [[one for one in kind if (one.sizes_px >= _SPECIMEN_PX).any()] for kind in kinds]
-        return replace(self, specimens=[kind for kind in large if kind])
+    def with_photos(self, sets: Collection[Sequence[Scene]]) -> "Materials":
+        """Labelled photos lend the looks of their objects, and the clutter that lies between."""
+        large = [
+            [one for one in some if (sizes_px(one.things) >= _SPECIMEN_PX).any()] for some in sets
+        ]
+        chance = Chance(0)
+        bare = [
+            part
+            for some in sets
+            for one in some[:_GROUNDS_PER_SET]
+            if (part := _bare_part(chance, one)) is not None
+        ]
+        return replace(self, specimens=[some for some in large if some], photos=self.photos + bare)
 
     @staticmethod
     def found_in(folder: Path) -> bool:
@@ -79,6 +90,18 @@ class Materials:
     def collection(self, chance: Chance) -> list[list[Picture]]:
         """A random collection. Large ones come up more often, but far less than in proportion."""
         return chance.choices(self.cutouts, [len(kinds) ** 0.3 for kinds in self.cutouts])[0]
+
+
+def _bare_part(chance: Chance, scene: Scene) -> Picture | None:
+    """A square of the photo with no labelled object in it, if a few tries find a large one."""
+    size, things = np.array(scene.pixels.shape[1::-1]), scene.things
+    for share in np.linspace(0.8, 0.45, 30):
+        side_px = round(share * size.min())
+        corner = chance.arrays.integers(0, size - side_px + 1)
+        apart = np.abs(things["centre"] - corner - side_px / 2) > (things["sides"] + side_px) / 2
+        if apart.any(1).all():
+            return scene.pixels[corner[1] :, corner[0] :][:side_px, :side_px].copy()
+    return None
 
 
 def resized(picture: Picture, width: int, height: int) -> Array:

@@ -1,7 +1,7 @@
 """Composes a scene: a kind, a layout, a point of view, a ground and some clutter."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from gcasun.synthesis import backdrops, clutter, layouts, shapes, sprites
 from gcasun.synthesis.canvas import Canvas
+from gcasun.synthesis.casts import Member, cast, share_out
 from gcasun.synthesis.chance import Array, Chance
 from gcasun.synthesis.kinds import Kind
 from gcasun.synthesis.layouts import Layout
@@ -20,7 +21,7 @@ from gcasun.synthesis.tessellation import tessellation
 
 _EMPTY_SHARE = 0.04
 _TESSELLATED_SHARE = 0.025
-_MOST_PLACES = 1300  # in one layer of a 256 px scene
+_MOST_PLACES = 800  # in one layer of a 256 px scene
 _SIZE_STEP = 1.07  # sizes are rounded to powers of this, so that sprites can be reused
 
 
@@ -48,7 +49,8 @@ def synthesise(chance: Chance, materials: Materials, side_px: int) -> Scene:
     if chance.hit(_TESSELLATED_SHARE):
         return tessellation(chance, materials, side_px)
     style = chance.choices(STYLES, [style.share for style in STYLES])[0]
-    subject = _subject(chance, materials, style, side_px)
+    maker = chance.weighted(style.kinds)
+    subject = _subject(chance, maker(chance, materials), style, side_px)
     region = _region(chance, style, subject.size_px, side_px)
     view = _view(chance, style, region, side_px)
     layout = style.layout(chance, np.ptp(region, axis=0), subject.footprint)
@@ -69,19 +71,24 @@ def synthesise(chance: Chance, materials: Materials, side_px: int) -> Scene:
             clutter.add_one_offs(chance, materials, canvas, light, subject.size_px)
     if repeats >= 4 and subject.size_px > 11 and not subject.faint and chance.hit(0.17):
         clutter.add_litter(chance, materials, canvas, light, subject.size_px, repeats)
-    _add_objects(chance, canvas, light, subject, layout.only(outside_px < subject.size_px))
+    members = cast(chance, materials, canvas, style, maker, subject.kind)
+    _add_objects(chance, canvas, light, subject, members, layout.only(outside_px < subject.size_px))
     if repeats >= 12 and chance.hit(0.08):
         clutter.add_one_offs(chance, materials, canvas, light, subject.size_px)
-    return canvas.scene()
+    scene = replace(canvas.scene(), askable=not subject.kind.assorted)
+    if chance.hit(style.sideways):
+        return scene.warped(np.array([[0.0, 1, 0], [1, 0, 0]]), side_px, side_px)
+    return scene
 
 
-def _subject(chance: Chance, materials: Materials, style: Style, side_px: int) -> _Subject:
+def _subject(chance: Chance, kind: Kind, style: Style, side_px: int) -> _Subject:
     size_px = style.median_size_px * math.exp(chance.gauss(0, style.size_scatter))
-    kind = chance.weighted(style.kinds)(chance, materials)
     # A few pixels can show a speck, but not a figure.
     smallest_px = (
         16 if kind.headed else (3 if style.loose else 5.5) * max(1, 0.25 / kind.aspect) ** 0.5
     )
+    if kind.parts is not None:  # each part needs a few pixels too
+        smallest_px = 9 * len(kind.parts) ** 0.5
     return _Subject(
         kind,
         float(np.clip(size_px, smallest_px, style.largest * side_px)),
@@ -113,7 +120,8 @@ def _view(chance: Chance, style: Style, region: Array, side_px: int) -> NDArray[
     slack = np.maximum(side_px - np.ptp(region, axis=0), 0.1 * side_px) / 2
     if chance.hit(style.tilted):
         away = np.array([chance.gauss(0, 0.3), -1]) if chance.hit(0.65) else chance.direction()
-        view[2, :2] = away * chance.uniform(0.1, 0.65) / max(side_px, float(np.ptp(region)))
+        view[2, :2] = away * style.steepest * chance.uniform(0.2, 1)
+        view[2, :2] /= max(side_px, float(np.ptp(region)))
         if style.layout is not layouts.rows:
             view[1, 1] = 1 - chance.maybe(0.6, 0, 0.4)  # near objects hide the feet of far ones
         if style.layout is layouts.grid:
@@ -151,20 +159,30 @@ def _ground(
 
 
 def _add_objects(
-    chance: Chance, canvas: Canvas, light: Lighting, subject: _Subject, layout: Layout
+    chance: Chance,
+    canvas: Canvas,
+    light: Lighting,
+    subject: _Subject,
+    members: list[Member],
+    layout: Layout,
 ) -> None:
     kind = subject.kind
-    wobble = chance.maybe(0.6, 0, 2 if layout.shelves else 10)
-    angles = [
-        chance.gauss(0, wobble) if subject.upright else chance.uniform(0, 360)
-        for _ in range(min(len(layout.scales), 7 if kind.length > 1 else 14))
-    ]
+    wobble = chance.maybe(0.6, 0, 2 if layout.shelves else 10) * min(1, 3 * kind.aspect)
     largest_px = subject.size_px * float(layout.scales.max(initial=1)) ** 0.7
-    looks = [sprites.render(chance, kind, largest_px, angle, light) for angle in angles]
+    looks_each = max(4, (7 if kind.length > 1 else 14) // len(members))
+    scales = layout.scales
+    if len({member.size for member in members}) > 1:  # size tells kinds apart, so it must be steady
+        scales = scales**0.25 / max(member.size for member in members) ** 0.7
 
     @cache
-    def sprite(look: int, size_step: int) -> Sprite:
-        return looks[look].sprite(max(2.5, subject.size_px * _SIZE_STEP**size_step))
+    def look(member: int, number: int) -> sprites.Look:
+        angle = chance.gauss(0, wobble) if subject.upright else chance.uniform(0, 360)
+        return sprites.render(chance, members[member].kind, largest_px, angle, light)
+
+    @cache
+    def sprite(member: int, number: int, size_step: int) -> Sprite:
+        size_px = subject.size_px * members[member].size * _SIZE_STEP**size_step
+        return look(member, number).sprite(max(2.5, size_px))
 
     # Far objects are pasted first. A long object's sides pass behind its neighbours' faces.
     nearness = layout.centres[:, 1]
@@ -172,12 +190,13 @@ def _add_objects(
         nearness = layout.centres @ light.receding
     elif not subject.upright and chance.hit(0.6):
         nearness = chance.arrays.random(len(nearness), np.float32)
-    shade = chance.uniform(0.6, 1)
+    shade, chosen = chance.uniform(0.6, 1), share_out(chance, len(members), layout.centres)
     for depth, layer in enumerate(np.unique(layout.layers)):
         if depth:
             canvas.darken_objects(shade)
         for index in np.argsort(nearness):
             if layout.layers[index] == layer:
-                size_step = round(math.log(layout.scales[index], _SIZE_STEP))
-                one = sprite(chance.randrange(len(looks)), size_step)
-                canvas.paste(one, *layout.centres[index].tolist(), counted=True)
+                size_step = round(math.log(scales[index], _SIZE_STEP))
+                one = sprite(chosen[index], chance.randrange(looks_each), size_step)
+                x, y = layout.centres[index].tolist()
+                canvas.paste(one, x, y, members[chosen[index]].tag)

@@ -66,6 +66,9 @@ class Sprite:
     face: Image.Image
     """Mode 1: what must show for the object to count."""
     face_area_px: int
+    headed: bool = False
+    parts: Array | None = None
+    """As a `Kind`'s, in pixels."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,8 @@ class Look:
     masks: Image.Image
     """The body in red, the face in green."""
     size_px: float
+    headed: bool
+    parts: Array | None
 
     def sprite(self, size_px: float) -> Sprite:
         width, height = (max(2, round(n * size_px / self.size_px)) for n in self.picture.size)
@@ -84,7 +89,15 @@ class Look:
             for one in (self.picture, self.masks)
         )
         body, face = (np.asarray(masks)[..., channel] > 110 for channel in (0, 1))
-        return Sprite(picture, Image.fromarray(body), Image.fromarray(face), int(face.sum()))
+        parts = None if self.parts is None else self.parts * np.float32(size_px / self.size_px)
+        return Sprite(
+            picture,
+            Image.fromarray(body),
+            Image.fromarray(face),
+            int(face.sum()),
+            self.headed,
+            parts,
+        )
 
 
 def render(chance: Chance, kind: Kind, size_px: float, angle: float, light: Lighting) -> Look:
@@ -111,7 +124,20 @@ def render(chance: Chance, kind: Kind, size_px: float, angle: float, light: Ligh
     alpha = body + (1 - body) * light.shadow * cast
     colour = colour * (body / np.maximum(alpha, 1e-3))[..., None]
     picture, masks = np.dstack([colour, alpha * light.opacity]), np.dstack([body, face, face])
-    return Look(Image.fromarray(to_bytes(picture)), Image.fromarray(to_bytes(masks)), drawn_px)
+    parts = None if kind.parts is None else _turned_parts(kind.parts, drawing.shape[1::-1], angle)
+    return Look(
+        Image.fromarray(to_bytes(picture)),
+        Image.fromarray(to_bytes(masks)),
+        drawn_px,
+        kind.headed,
+        parts,
+    )
+
+
+def _turned_parts(parts: Array, size: tuple[int, ...], angle: float) -> Array:
+    turn = np.asarray(cv2.getRotationMatrix2D((0, 0), angle, 1))[:, :2]
+    offsets, sides = parts[:, :2] * size, parts[:, 2:] * size
+    return np.hstack([offsets @ turn.T, np.sqrt(sides**2 @ turn.T**2)]).astype(np.float32)
 
 
 def _turned(drawing: Array, angle: float, margin_px: Array) -> Array:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from gcasun.synthesis import layouts
+from gcasun.synthesis.compounds import key, slat, studded
 from gcasun.synthesis.figures import glued, jointed, legged, tethered, winged
 from gcasun.synthesis.kinds import (
     KindMaker,
@@ -19,7 +20,7 @@ from gcasun.synthesis.kinds import (
 from gcasun.synthesis.layouts import LayoutMaker
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Style:
     """A layout, with what suits it."""
 
@@ -41,6 +42,12 @@ class Style:
     """An object's size, as a share of the scene's side."""
     fills_frame: bool = False
     """Whether the region is always the frame, so that no object is lost past its edge."""
+    company: float = 0.4
+    """The probability of several kinds or sorts."""
+    steepest: float = 0.65
+    """How fast an angled view shrinks what is far, at most."""
+    sideways: float = 0
+    """The probability that the whole picture is laid on its side."""
     tilted: float = 0.4
     contained: float = 0.45
     patterned: float = 0.1
@@ -51,43 +58,96 @@ class Style:
 _Odds = dict[KindMaker, float]
 
 ANY_KIND: _Odds = {
-    cutout: 5, ball: 2, disc: 1.3, stick: 0.8, box: 0.9, jointed: 0.4, winged: 2.5, legged: 0.8,
-    family: 0.5, glued: 1.3, tethered: 0.4,
+    cutout: 9, ball: 2, disc: 1.6, stick: 0.8, box: 0.9, jointed: 0.4, winged: 2, legged: 0.7,
+    family: 0.5, glued: 1.1, tethered: 0.5, studded: 0.8, slat: 0.2,
 }  # fmt: skip
-_HEAPED: _Odds = {ball: 5, cutout: 3.5, disc: 1.2, stick: 0.3}
-_STACKED: _Odds = {rod_end: 5, ball: 3, cutout: 2, disc: 1.5}
+_HEAPED: _Odds = {ball: 4.5, cutout: 6, disc: 1.2, stick: 0.5, studded: 0.5}
+_STACKED: _Odds = {rod_end: 5, ball: 3, cutout: 3, disc: 1.5}
 _DISPLAYED: _Odds = {
-    cutout: 3, box: 3, disc: 2.5, rod_end: 1.5, ball: 1, stick: 0.5, jointed: 1.2, assortment: 0.7,
-    winged: 0.7, tethered: 0.3,
+    cutout: 4, box: 3.5, disc: 2.5, rod_end: 1.5, ball: 1, stick: 0.5, jointed: 1.2,
+    assortment: 0.7, winged: 0.7, tethered: 0.6, studded: 1.8, key: 0.8,
 }  # fmt: skip
 _SHELVED: _Odds = {
-    jointed: 4.5, stick: 2, box: 5, cutout: 1, assortment: 0.4, rod_end: 0.5, winged: 0.6,
+    jointed: 4.5, stick: 2, box: 5, cutout: 3, assortment: 0.4, rod_end: 0.5, winged: 0.6,
+    studded: 1.3, key: 1.3,
 }  # fmt: skip
-_STANDING: _Odds = {family: 6, legged: 2.5, cutout: 2, jointed: 0.4}
-_ALONE: _Odds = ANY_KIND | {cutout: 14, glued: 6, tethered: 2, stick: 1.5}
+_STANDING: _Odds = {family: 6, legged: 2.5, cutout: 3, jointed: 0.4}
+_ALONE: _Odds = ANY_KIND | {cutout: 16, glued: 6, tethered: 2, stick: 1.5, studded: 0}
 
-_Loose = partial(Style, busy=2.5, loose=True, size_scatter=0.78, contained=0.25, patterned=0.2)
-_Close = partial(Style, size_scatter=0.62, dark_beneath=0.6)
+_Loose = partial(
+    Style, kinds=ANY_KIND, busy=2.5, loose=True, size_scatter=0.78, contained=0.25, patterned=0.2
+)
+_Close = partial(Style, size_scatter=0.62, dark_beneath=0.6, company=0.3)
+_Ordered = partial(Style, ordered=True, size_scatter=0.62)
 _Direct = partial(Style, largest=0.5, tilted=0, contained=0)
 
 STYLES = (
-    _Loose(layouts.scatter, 24, 20, 0.35, ANY_KIND),
-    _Loose(layouts.flock, 14, 18, 0.4, ANY_KIND),
-    _Close(layouts.packed, 11, 21, 0.4, _STACKED),
-    _Close(layouts.pile, 12, 24, 0.1, _HEAPED),
-    Style(layouts.grid, 10, 31, 0.9, _DISPLAYED, ordered=True, size_scatter=0.62),
-    Style(layouts.rows, 12, 26, 1, _SHELVED, ordered=True, size_scatter=0.62),
-    Style(layouts.compartments, 5, 9, 0.4, _STACKED, ordered=True, size_scatter=0.35, largest=0.08),
+    _Loose(layout=layouts.scatter, share=26, median_size_px=23, upright=0.35, company=0.6),
+    _Loose(layout=layouts.flock, share=12, median_size_px=18, upright=0.4),
+    _Close(layout=layouts.packed, share=10, median_size_px=25, upright=0.4, kinds=_STACKED),
+    _Close(layout=layouts.pile, share=8, median_size_px=27, upright=0.1, kinds=_HEAPED),
+    _Close(  # a heap that runs away from the camera
+        layout=layouts.pile,
+        share=6,
+        median_size_px=26,
+        upright=0.1,
+        kinds=_HEAPED,
+        tilted=1,
+        steepest=1.15,
+        company=0.1,
+    ),
+    _Ordered(layout=layouts.grid, share=12, median_size_px=38, upright=0.9, kinds=_DISPLAYED),
+    _Ordered(layout=layouts.rows, share=11, median_size_px=30, upright=1, kinds=_SHELVED),
+    _Ordered(  # long things side by side
+        layout=layouts.rows,
+        share=6,
+        median_size_px=52,
+        upright=1,
+        kinds={slat: 4, stick: 1},
+        size_scatter=0.4,
+        sideways=0.4,
+        company=0.05,
+    ),
+    _Ordered(
+        layout=layouts.compartments,
+        share=4,
+        median_size_px=9,
+        upright=0.4,
+        kinds=_STACKED,
+        size_scatter=0.35,
+        largest=0.08,
+    ),
     _Direct(
-        layouts.throng,
-        11,
-        50,
-        1,
-        _STANDING,
+        layout=layouts.throng,
+        share=8,
+        median_size_px=50,
+        upright=1,
+        kinds=_STANDING,
         ordered=True,
         busy=2.5,
         size_scatter=0.78,
         patterned=0.25,
+        company=0.1,
     ),
-    _Direct(layouts.few, 19, 56, 0.3, _ALONE, busy=0.35, fills_frame=True, patterned=0),
+    _Direct(
+        layout=layouts.herd,
+        share=16,
+        median_size_px=60,
+        upright=0.65,
+        kinds={cutout: 12, family: 1.5, legged: 1, winged: 1, glued: 1, studded: 0.7, box: 1},
+        busy=4,
+        size_scatter=0.5,
+        fills_frame=True,
+    ),
+    _Direct(
+        layout=layouts.few,
+        share=16,
+        median_size_px=62,
+        upright=0.3,
+        kinds=_ALONE,
+        busy=0.35,
+        fills_frame=True,
+        patterned=0,
+        company=0.1,
+    ),
 )

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gcasun.synthesis.chance import Array, Chance
 from gcasun.synthesis.materials import Materials, patch, resized
+from gcasun.synthesis.scene import sizes_px
 
 Surface = Callable[[int, int], Array]
 """Paints one object of a kind, given a width and a height. Each call differs a little."""
@@ -106,13 +107,14 @@ def photographed(chance: Chance, materials: Materials) -> Surface:
     if not materials.specimens:
         return grained(chance, materials)
     scene = chance.choice(chance.choice(materials.specimens))
-    larger = np.flatnonzero(scene.sizes_px >= np.median(scene.sizes_px))
+    sizes, points = sizes_px(scene.things), scene.things["point"]
+    larger = np.flatnonzero(sizes >= np.median(sizes))
     hue, share = chance.maybe(0.5, 0, math.tau), chance.uniform(0.75, 0.95)
 
     def paint(width: int, height: int) -> Array:
         index = chance.choice(larger.tolist())
-        side_px = max(2, round(share * scene.sizes_px[index]))
-        piece = cv2.getRectSubPix(scene.pixels, (side_px, side_px), scene.points[index].tolist())
+        side_px = max(2, round(share * sizes[index]))
+        piece = cv2.getRectSubPix(scene.pixels, (side_px, side_px), points[index].tolist())
         return recoloured(resized(np.asarray(piece, np.uint8), width, height), hue)
 
     return paint

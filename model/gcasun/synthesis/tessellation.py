@@ -6,7 +6,7 @@ import numpy as np
 from gcasun.synthesis import backdrops, layouts
 from gcasun.synthesis.chance import Chance
 from gcasun.synthesis.materials import Materials
-from gcasun.synthesis.scene import Scene, to_bytes
+from gcasun.synthesis.scene import Scene, things_of_owners, to_bytes
 from gcasun.synthesis.surfaces import bent, blend, random_palette
 
 
@@ -45,6 +45,5 @@ def tessellation(chance: Chance, materials: Materials, side_px: int) -> Scene:
         cover = np.asarray(cv2.blur(gone[numbers].astype(np.float32), (3, 3)), np.float32)
         picture = blend(picture, filling, cover)
         areas[gone] = 0
-    return Scene.of_owners(
-        to_bytes(picture), numbers, np.flatnonzero(areas > 0.04 * size_px**2 + 8)
-    )
+    cells = np.flatnonzero(areas > 0.04 * size_px**2 + 8)
+    return Scene(to_bytes(picture), things_of_owners(numbers, cells[cells > 0]))

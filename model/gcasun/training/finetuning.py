@@ -9,13 +9,14 @@ import torch
 
 from gcasun.atomic import write_atomically
 from gcasun.checkpoints.format import load_checkpoint
+from gcasun.engines.devices import resolve_device
 from gcasun.errors import DataError
 from gcasun.labels.labelled import Labelled
 from gcasun.labels.readers import LabelSet
+from gcasun.training.data import TrainingData
 from gcasun.training.fitting import Saving, fit, validate
 from gcasun.training.recipe import Recipe
 from gcasun.training.run import Run
-from gcasun.training.samples import TrainingData
 
 _MOST_HELD_OUT = 40
 _CHECKS = 5
@@ -27,6 +28,7 @@ class Outcome:
     mistakes: tuple[float, float]
     """Both are of the held-out images, before and after."""
     finished: bool
+    calibrated: bool
 
 
 def hold_out(labels: LabelSet) -> tuple[list[Labelled], list[Labelled]]:
@@ -51,12 +53,12 @@ def finetune(
     weights: Path,
     out: Path,
     recipe: Recipe,
-    device: torch.device,
+    device: str,
     deadline: float,
 ) -> Outcome:
     """Ends by `deadline`, a `time.monotonic`. `out` holds the best weights from the start."""
-    data = TrainingData.of(images)
-    run = Run.begin(recipe, load_checkpoint(weights), device, None)
+    data = TrainingData.of(images, recipe.sets)
+    run = Run.begin(recipe, load_checkpoint(weights), torch.device(resolve_device(device)), None)
     began = time.monotonic()
     before, _ = validate(run, held_out)
     check_s = time.monotonic() - began
@@ -67,4 +69,9 @@ def finetune(
     finished = fit(run, data, Saving(out, every_s, held_out, resumable=False, by_mistakes=True))
     kept = run.learner.position
     assert kept.best_mae is not None and kept.best_mistakes is not None  # noqa: PT018
-    return Outcome((before.mae, kept.best_mae), (before.mistakes, kept.best_mistakes), finished)
+    return Outcome(
+        (before.mae, kept.best_mae),
+        (before.mistakes, kept.best_mistakes),
+        finished,
+        run.calibration is not None,
+    )

@@ -1,5 +1,6 @@
 """Drives a run to its end: progress, logs, saving, validation and Ctrl-C."""
 
+import math
 import os
 import signal
 import threading
@@ -18,12 +19,17 @@ from torch.utils.tensorboard import SummaryWriter
 from gcasun.counting.pipeline import Pipeline
 from gcasun.engines.devices import resolve_device
 from gcasun.engines.torch_engine import TorchEngine
-from gcasun.evaluation.scores import Scores, predict
+from gcasun.errors import DataError
+from gcasun.evaluation import calibration
+from gcasun.evaluation.predictions import predict
+from gcasun.evaluation.scores import Scores
 from gcasun.labels.labelled import Labelled
+from gcasun.training.data import TrainingData
+from gcasun.training.objective import Terms
 from gcasun.training.run import Run
-from gcasun.training.samples import TrainingData
 
 _console = Console(stderr=True, markup=False, highlight=False)
+_READ_EVERY_S = 3  # reading a loss waits for the GPU, which then has no work queued
 
 
 @dataclass(frozen=True)
@@ -41,9 +47,13 @@ class Saving:
 def validate(
     run: Run, images: Sequence[Labelled], *, by_mistakes: bool = False
 ) -> tuple[Scores, bool]:
-    """The scores of the weights that would be saved now, and whether they are the best so far."""
-    engine = TorchEngine(run.learner.average, run.learner.device)
-    scores = Scores.of(predict(Pipeline(engine, run.start.preprocessing, ""), images))
+    """The scores of the weights that would be saved now, and whether they are the best so far.
+
+    The best are calibrated on the same images, if there are enough.
+    """
+    engine = TorchEngine(run.learner.average, run.start.network, str(run.learner.device))
+    predictions = predict(Pipeline(engine, run.start, ""), images)
+    scores = Scores.of(predictions)
     position = run.learner.position
     now, least = (
         (scores.mistakes, position.best_mistakes)
@@ -52,6 +62,8 @@ def validate(
     )
     if best := least is None or now < least:
         position.best_mae, position.best_mistakes = scores.mae, scores.mistakes
+        if len(images) >= calibration.FEWEST_PHOTOS:
+            run.calibration = calibration.fit(predictions)
     return scores, best
 
 
@@ -69,23 +81,34 @@ def fit(run: Run, data: TrainingData, saving: Saving) -> bool:
             log = stack.enter_context(
                 SummaryWriter(f"{saving.out}.logs", purge_step=position.steps + 1)
             )
-        save_at, mean_loss = time.monotonic() + saving.every_s, None
-        for loss in run.steps(data):
-            mean_loss = loss if mean_loss is None else 0.95 * mean_loss + 0.05 * loss
-            bar.update(
-                task,
-                completed=run.progress,
-                description=f"Step {position.steps}, loss {mean_loss:.3f}",
-            )
-            if log:
-                log.add_scalar("loss", loss, position.steps)
+        save_at, read_at, loss = time.monotonic() + saving.every_s, 0.0, 0.0
+        unread: list[Terms] = []
+        for terms in run.steps(data):
+            unread.append(terms)
             last = interrupted.is_set() or run.progress >= 1
-            if first_rank and (last or time.monotonic() > save_at):
-                _save(run, saving, log, mean_loss)
+            due = first_rank and (last or time.monotonic() > save_at)
+            if due or time.monotonic() > read_at:
+                loss = _read_losses(unread, position.steps, log)
+                unread, read_at = [], time.monotonic() + _READ_EVERY_S
+                description = f"Step {position.steps}, loss {loss:.3f}"
+                bar.update(task, completed=run.progress, description=description)
+            if due:
+                _save(run, saving, log, loss)
                 save_at = time.monotonic() + saving.every_s
             if last:
                 break
     return run.progress >= 1
+
+
+def _read_losses(steps: list[Terms], step: int, log: SummaryWriter | None) -> float:
+    """The mean loss of some steps."""
+    means = {name: torch.stack([one[name] for one in steps]).mean().item() for name in steps[0]}
+    if not math.isfinite(loss := sum(means.values())):
+        raise DataError(f"Training diverged by step {step}. Lower the rate.")
+    if log:
+        for name, mean in {"loss": loss, **{f"loss/{n}": m for n, m in means.items()}}.items():
+            log.add_scalar(name, mean, step)
+    return loss
 
 
 def _save(run: Run, saving: Saving, log: SummaryWriter | None, loss: float) -> None:
@@ -119,12 +142,12 @@ def _interruptible() -> Iterator[threading.Event]:
 @contextmanager
 def training_device(name: str) -> Iterator[torch.device]:
     """Under torchrun, joins the other processes and gives each its own GPU."""
-    device = resolve_device(name)
+    device = torch.device(resolve_device(name))
     if "LOCAL_RANK" not in os.environ:
         yield device
         return
     if device.type == "cuda":
-        device = resolve_device(f"cuda:{os.environ['LOCAL_RANK']}")
+        device = torch.device(resolve_device(f"cuda:{os.environ['LOCAL_RANK']}"))
         torch.cuda.set_device(device)
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:

@@ -1,23 +1,20 @@
 """A network in training: one step at a time, and all that is needed to take the next."""
 
 import copy
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import torch
-import torch.nn.functional as F
-from torch import Tensor, distributed
+from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
-from gcasun.engines.devices import has_fast_bfloat16
-from gcasun.errors import DataError
 from gcasun.network.presets import WINDOW_PX
 from gcasun.network.unet import GCASUN
-from gcasun.training.loss import LOSSES
+from gcasun.training.objective import Terms, objective_for
 from gcasun.training.optimisation import build_optimisers, rate_factor
 from gcasun.training.recipe import Recipe
+from gcasun.training.samples import Sample
 
 
 @dataclass
@@ -38,30 +35,28 @@ class Learner:
         self.average = copy.deepcopy(network).to(device).eval().requires_grad_(False)
         """The moving average of the weights, which is what gets scored and saved."""
         self._network = network.to(device).train()
-        self._forward: Callable[[Tensor], Tensor] = (
-            DistributedDataParallel(network) if distributed.is_initialized() else network
-        )
-        if recipe.compiled:
-            network.fuse_attention()
-            self._forward = torch.compile(self._forward, dynamic=False)
         self._optimisers = build_optimisers(network, recipe.optimiser)
+        if any(phase.crop_px != WINDOW_PX for phase in recipe.phases):
+            network.accept_any_side()
+        self._objective = objective_for(network, recipe)
+        if distributed.is_initialized():
+            self._objective = DistributedDataParallel(self._objective)
+        self._pairs = [
+            (average, weights)
+            for average, weights in zip(
+                self.average.parameters(), network.parameters(), strict=True
+            )
+            if weights.requires_grad
+        ]
         self._recipe = recipe
         self.device = device
-        self._side_px = WINDOW_PX
 
-    def step(self, pixels: Tensor, targets: Tensor, progress: float) -> float:
-        """Learn from uint8 RGB, (batch, side, side, 3) on the device, and return the loss."""
-        if pixels.shape[1] != self._side_px:
-            self._network.rescale_input(self._side_px, pixels.shape[1])
-            self._side_px = pixels.shape[1]
-        images = pixels.permute(0, 3, 1, 2) / 255
-        with torch.autocast(self.device.type, torch.bfloat16, has_fast_bfloat16(self.device)):
-            density = self._forward(images)
-        finer = density.shape[1] // targets.shape[1]  # the authors' head gives a cell to a pixel
-        density = F.avg_pool2d(density, finer, divisor_override=1)
-        loss = LOSSES[self._recipe.loss](density, targets)
-        loss.backward()
-        gradient_norm = torch.nn.utils.clip_grad_norm_(self._network.parameters(), 1)
+    def step(self, batch: Sample, progress: float) -> Terms:
+        """Learn from a batch on the device. The terms of the loss stay there, so nothing waits."""
+        terms: Terms = self._objective(batch)
+        torch.stack(list(terms.values())).sum().backward()
+        averages, learning = map(list, zip(*self._pairs, strict=True))
+        torch.nn.utils.clip_grad_norm_(learning, 1)
         factor = rate_factor(self._recipe.optimiser, progress)
         for optimiser in self._optimisers:
             for group in optimiser.param_groups:
@@ -70,13 +65,8 @@ class Learner:
             optimiser.zero_grad()
         self.position.steps += 1
         weight = 1 / max(1, self._recipe.optimiser.average_over * self.position.steps)
-        get_ema_multi_avg_fn(1 - weight)(
-            list(self.average.parameters()), list(self._network.parameters()), None
-        )
-        # Last, since this waits for the GPU, which until now has had work queued.
-        if not gradient_norm.isfinite():
-            raise DataError(f"Training diverged at step {self.position.steps}. Lower the rate.")
-        return loss.item()
+        get_ema_multi_avg_fn(1 - weight)(averages, learning, None)
+        return {name: term.detach() for name, term in terms.items()}
 
     def state_dict(self) -> dict[str, Any]:
         return {

@@ -10,7 +10,7 @@ import torch
 from timm.optim.muon import zeropower_via_newtonschulz
 from torch import Tensor
 
-from gcasun.engines.devices import has_fast_bfloat16
+from gcasun.engines.torch_engine import has_fast_bfloat16
 
 _MOMENTUM = 0.95
 _NEWTON_SCHULZ = [(3.4445, -4.7750, 2.0315)]  # Keller Jordan's coefficients

@@ -1,6 +1,7 @@
 """A network's starting weights, its optimisers and their schedule."""
 
 import math
+import re
 import warnings
 from collections import defaultdict
 
@@ -9,7 +10,9 @@ import torch
 from timm.layers.pos_embed_rel import resize_rel_pos_bias_table
 from torch.optim import AdamW, Optimizer
 
-from gcasun.network.presets import NetworkConfig
+from gcasun.network.guided import GuidedGCASUN
+from gcasun.network.presets import NetworkConfig, PriorConfig
+from gcasun.network.prior import INPUT_PX
 from gcasun.network.unet import GCASUN
 from gcasun.training.muon import Muon
 from gcasun.training.recipe import Optimiser
@@ -39,26 +42,33 @@ def load_pretrained_encoder(network: GCASUN, config: NetworkConfig) -> None:
             parameter.data.copy_(weights)
 
 
+def load_pretrained_prior(network: GuidedGCASUN, config: PriorConfig) -> None:
+    vit = timm.create_model(config.pretrained, pretrained=True, img_size=INPUT_PX)
+    network.prior.vit.load_state_dict(vit.state_dict())
+
+
 def build_optimisers(network: GCASUN, settings: Optimiser) -> list[Optimizer]:
-    """Each group's `peak_rate` is its rate before the schedule."""
-    groups: dict[tuple[bool, bool], list[torch.Tensor]] = defaultdict(list)
+    """Each group's `peak_rate` is its rate before the schedule. A rate of 0 freezes weights."""
+    groups: dict[tuple[float, bool], list[torch.Tensor]] = defaultdict(list)
     orthogonalised = []
     for name, parameter in network.named_parameters():
-        pretrained = _name_in_swin(name, len(network.encoder)) is not None
-        matrix = parameter.ndim > 1 and "bias_table" not in name
+        matrix = parameter.ndim > 1 and not re.search("bias_table|_token|pos_embed", name)
         # GCAM writes into the pretrained stream, so its output moves as slowly as the encoder.
-        slow = pretrained or ".gcam.linear." in name
-        if settings.algorithm == "muon" and matrix and parameter.ndim == 2 and not slow:
+        if _name_in_swin(name, len(network.encoder)) or ".gcam.linear." in name:
+            groups[settings.encoder_rate, matrix].append(parameter)
+        elif name.startswith("prior.vit."):
+            groups[settings.prior_rate, matrix].append(parameter)
+        elif settings.algorithm == "muon" and matrix and parameter.ndim == 2:
             orthogonalised.append(parameter)
         else:
-            groups[slow, matrix].append(parameter)
+            groups[settings.rate, matrix].append(parameter)
+    for (rate, _), parameters in groups.items():
+        for frozen_or_not in parameters:
+            frozen_or_not.requires_grad_(rate > 0)
     adamw_groups = [
-        {
-            "params": parameters,
-            "peak_rate": settings.encoder_rate if slow else settings.rate,
-            "weight_decay": settings.weight_decay if matrix else 0,
-        }
-        for (slow, matrix), parameters in groups.items()
+        {"params": some, "peak_rate": rate, "weight_decay": settings.weight_decay if matrix else 0}
+        for (rate, matrix), some in groups.items()
+        if rate
     ]
     optimisers: list[Optimizer] = [AdamW(adamw_groups, betas=(0.9, 0.95), fused=True)]
     if orthogonalised:

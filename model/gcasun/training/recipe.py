@@ -20,7 +20,7 @@ class Phase(_Section):
     """The share of the run at which the phase ends."""
     crop_px: Literal[256, 384]
     batch: int = Field(gt=0)
-    """Images to a step, over all processes."""
+    """Images to a step, over all processes. `everyday` learns from pairs, and needs an even one."""
 
 
 class Optimiser(_Section):
@@ -28,6 +28,8 @@ class Optimiser(_Section):
     """For the matrices that are not pretrained. All else uses AdamW."""
     rate: float = Field(1e-3, gt=0)
     encoder_rate: float = Field(1e-4, ge=0)
+    prior_rate: float = Field(0, ge=0)
+    """At 0 the prior is frozen, and needs no backward pass."""
     weight_decay: float = Field(0.05, ge=0)
     warm_up: float = Field(0.01, ge=0, lt=1)
     """The share of the run over which the rate rises."""
@@ -44,6 +46,13 @@ class Augmentation(_Section):
     """Of the samples, where there are both labelled photos and materials for synthesis."""
     scale_range: tuple[float, float] = (0.55, 1.5)
     mosaic: float = Field(0.2, ge=0, le=1)
+    whole_photo: float = Field(0, ge=0, le=1)
+    """The share of the views of photos that show all of one, as the first look at it does."""
+    strangers: float = Field(0, ge=0, le=1)
+    """The share of the photos that get one-off things pasted on them."""
+    mixed_mosaic: float = Field(0, ge=0, le=1)
+    from_afar: float = Field(0, ge=0, le=1)
+    """These two are shares of the pairs: with several sets in one view, or one view made small."""
     new_ground: float = Field(0, ge=0, le=1)
     """The share of the photos that get a fine pattern between their objects."""
     camera: float = Field(1, ge=0, le=1)
@@ -52,8 +61,18 @@ class Augmentation(_Section):
     """Whether colours may be swapped or removed. Not where colour tells what to count."""
 
 
+class Sets(_Section):
+    """What labels do not say, by the names of sets. By default classes are kinds of one sort."""
+
+    uniform: tuple[str, ...] = ()
+    """All of their objects are of one kind."""
+    classes_are_sorts: tuple[str, ...] = ()
+    examples_only: tuple[str, ...] = ()
+    """Their labels with classes are not what should count by default. Nor are those above."""
+
+
 class Recipe(_Section):
-    preset: Literal["tiny", "base"] = "tiny"
+    preset: Literal["everyday", "tiny", "base"] = "tiny"
     gates: Gates = Gates()
     pretrained: bool = True
     """Whether a new network's encoder starts from ImageNet-22k weights, which are downloaded."""
@@ -64,9 +83,10 @@ class Recipe(_Section):
     compiled: bool = False
     """Whether to compile the network. That pays on a GPU, and the clock starts after it."""
     echoes: int = Field(1, ge=1)
-    """How many times a sample is learnt from, on average, for a GPU that outruns the loaders."""
+    """How many times at most a sample is learnt from, on average, if a GPU outruns the loaders."""
     optimiser: Optimiser = Optimiser()
     augmentation: Augmentation = Augmentation()
+    sets: Sets = Sets()
 
     @property
     def network(self) -> NetworkConfig:

@@ -1,30 +1,26 @@
 """A training run: its batches, its clock and its files."""
 
 import io
-import itertools
-import math
 import pickle
-import signal
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
-import joblib
 import torch
-from torch import Tensor, distributed
-from torch.utils.data import DataLoader
+from torch import distributed
 
 from gcasun.atomic import write_atomically
-from gcasun.checkpoints.format import Checkpoint, Metadata, TrainingRun, save_checkpoint
-from gcasun.engines.devices import usable_cores
+from gcasun.checkpoints.format import Checkpoint, save_checkpoint
+from gcasun.checkpoints.metadata import Calibration, Metadata, TrainingRun
 from gcasun.errors import DataError
 from gcasun.network.builder import build_network
-from gcasun.training.echo import Echo
+from gcasun.training.batches import batches
+from gcasun.training.data import TrainingData
 from gcasun.training.learner import Learner
-from gcasun.training.optimisation import load_pretrained_encoder
+from gcasun.training.objective import Terms
 from gcasun.training.recipe import Phase, Recipe
-from gcasun.training.samples import Samples, TrainingData
+from gcasun.training.samples import Sample, Samples
+from gcasun.training.start import starting_point
 
 
 class Run:
@@ -37,24 +33,19 @@ class Run:
         self.recipe = recipe
         self.minutes = minutes
         self.start = start
+        self.calibration: Calibration | None = None
+        """For the weights that are saved next. The starting one is of other weights."""
         self._data_names: tuple[str, ...] = ()
 
     @classmethod
     def begin(
         cls, recipe: Recipe, weights: Checkpoint | None, device: torch.device, minutes: float | None
     ) -> "Run":
-        """From a checkpoint, whose network takes the place of the recipe's, or from ImageNet."""
         torch.manual_seed(recipe.seed)
-        if weights:
-            if weights.metadata.network.is_authors:  # its density is signed, which Poisson's is not
-                recipe = recipe.model_copy(update={"loss": "squared"})
-            return cls(Learner(weights.network, recipe, device), recipe, weights.metadata, minutes)
-        network = build_network(recipe.network)
-        if recipe.pretrained:
-            load_pretrained_encoder(network, recipe.network)
-        return cls(
-            Learner(network, recipe, device), recipe, Metadata(network=recipe.network), minutes
-        )
+        network, start = starting_point(recipe, weights)
+        if start.network.signed_density:
+            recipe = recipe.model_copy(update={"loss": "squared"})
+        return cls(Learner(network, recipe, device), recipe, start, minutes)
 
     @classmethod
     def resume(cls, out: Path, device: torch.device, minutes: float | None) -> "Run":
@@ -76,7 +67,7 @@ class Run:
             return position.seconds / (60 * self.minutes)
         return position.steps / self.recipe.steps
 
-    def steps(self, data: TrainingData) -> Iterator[float]:
+    def steps(self, data: TrainingData) -> Iterator[Terms]:
         """Train to the end, giving each step's loss. The clock runs on while the caller works."""
         self._data_names = data.names
         position = self.learner.position
@@ -84,8 +75,8 @@ class Run:
         compiling = self.recipe.compiled
         while self.progress < 1:
             phase = self.recipe.phase_at(self.progress)
-            for pixels, targets in self._batches(data, phase):
-                loss = self.learner.step(pixels, targets, self.progress)
+            for batch in self._batches(data, phase):
+                loss = self.learner.step(batch, self.progress)
                 if compiling:  # or the warm-up would be over after one step
                     began, compiling = time.monotonic() - position.seconds, False
                 position.images += phase.batch
@@ -103,8 +94,10 @@ class Run:
             images=position.images,
             minutes=round(position.seconds / 60, 1),
         )
-        metadata = self.start.model_copy(update={"training": (*self.start.training, record)})
-        save_checkpoint(out, self.learner.average, metadata)
+        changed: dict[str, object] = {"training": (*self.start.training, record)}
+        if position.steps:
+            changed["calibration"] = self.calibration
+        save_checkpoint(out, self.learner.average, self.start.model_copy(update=changed))
 
     def save_state(self, out: Path) -> None:
         state = {
@@ -117,35 +110,22 @@ class Run:
         torch.save(state, buffer)
         write_atomically(state_path(out), buffer.getbuffer())
 
-    def _batches(self, data: TrainingData, phase: Phase) -> Iterator[tuple[Tensor, Tensor]]:
-        rank, ranks = 0, 1
-        if distributed.is_initialized():
-            rank, ranks = distributed.get_rank(), distributed.get_world_size()
-        if phase.batch % ranks:
-            raise DataError(f"A batch of {phase.batch} cannot be shared among {ranks} processes.")
-        firsts = itertools.count(self.learner.position.images, phase.batch)
-        fresh = math.ceil(phase.batch / ranks / self.recipe.echoes)
-        on_gpu = self.learner.device.type == "cuda"
-        cores = joblib.cpu_count() - ranks if on_gpu else usable_cores() // 4
-        loader = DataLoader(
-            Samples(data, self.recipe, phase.crop_px),
-            batch_sampler=(
-                list(range(first + rank, first + phase.batch, ranks)[:fresh]) for first in firsts
-            ),
-            num_workers=max(1, cores // ranks),
-            worker_init_fn=_set_up_worker,
-            pin_memory=on_gpu,
+    def _batches(self, data: TrainingData, phase: Phase) -> Iterator[Sample]:
+        guided = self.start.network.guided
+        views = 2 if guided else 1
+        if phase.batch % views:
+            raise DataError(f"These weights learn from pairs, and a batch of {phase.batch} is odd.")
+        return batches(
+            Samples(data, self.recipe, phase.crop_px, guided=guided),
+            first=self.learner.position.images // views,
+            size=phase.batch // views,
+            echoes=self.recipe.echoes,
+            device=self.learner.device,
         )
-        return itertools.starmap(Echo(phase.batch // ranks, self.learner.device), loader)
 
 
 def state_path(out: Path) -> Path:
     return out.with_name(out.name + ".resume")
-
-
-def _set_up_worker(worker: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the main process to act on
-    cv2.setNumThreads(0)
 
 
 def _as_on_first_rank(seconds: float) -> float:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial import KDTree
 
 from gcasun.checkpoints.authors import METADATA
-from gcasun.checkpoints.format import Preprocessing
+from gcasun.checkpoints.metadata import Preprocessing
 from gcasun.counting.density import Density
 from gcasun.counting.peaks import Peaks
 from gcasun.counting.points import find_points

@@ -1,0 +1,45 @@
+"""Sorts objects into kinds by their features, (objects, channels)."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import cdist
+
+from gcasun.counting.shapes import MAX_KINDS
+from gcasun.network.queries import SAME_KIND_DISTANCE
+
+Features = NDArray[np.float32]
+_MOST_CLUSTERED = 600  # linking takes the square of this; the rest join the nearest kind
+_LEAST_KIND_SHARE = 0.03  # of the objects: a smaller cluster is a few odd views of another kind
+_EXAMPLE_WEIGHT = 3  # in objects: it keeps a kind that is absent from drifting on to another
+_ROUNDS = 3
+
+
+def by_examples(objects: Features, examples: Features, kinds: NDArray[np.intp]) -> NDArray[np.intp]:
+    """`kinds` is that of each example. A kind starts at its examples, and moves to its members."""
+    chosen = kinds[cdist(objects, examples).argmin(1)]
+    for _ in range(_ROUNDS):
+        members = np.concatenate([objects, examples.repeat(_EXAMPLE_WEIGHT, 0)])
+        means = _means(members, np.concatenate([chosen, kinds.repeat(_EXAMPLE_WEIGHT)]))
+        # The examples themselves stay in the running, so a marked object keeps its kind.
+        nearest = cdist(objects, np.concatenate([examples, means])).argmin(1)
+        chosen = np.concatenate([kinds, np.unique(kinds)])[nearest]
+    return np.asarray(chosen, np.intp)
+
+
+def by_likeness(objects: Features) -> NDArray[np.intp]:
+    """Kinds numbered from the commonest, which is 0."""
+    if len(objects) < 2:
+        return np.zeros(len(objects), np.intp)
+    some = objects[:: -(-len(objects) // _MOST_CLUSTERED)]
+    tree = hierarchy.linkage(some, "average")
+    clusters = hierarchy.fcluster(tree, SAME_KIND_DISTANCE, "distance") - 1
+    sizes = np.bincount(clusters)
+    largest = np.argsort(-sizes, kind="stable")[:MAX_KINDS]
+    kept = largest[sizes[largest] >= min(_LEAST_KIND_SHARE * len(some), sizes.max())]
+    chosen = cdist(objects, _means(some, clusters)[kept]).argmin(1)
+    return np.asarray(np.argsort(np.argsort(-np.bincount(chosen), kind="stable"))[chosen], np.intp)
+
+
+def _means(features: Features, groups: NDArray[np.intp]) -> Features:
+    return np.array([features[groups == group].mean(0) for group in np.unique(groups)])

@@ -1,0 +1,119 @@
+"""From a batch to the terms of its loss, for a plain network and for a guided one."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from gcasun.engines.torch_engine import has_fast_bfloat16
+from gcasun.network.guided import GuidedGCASUN, Outputs
+from gcasun.network.unet import GCASUN
+from gcasun.training import loss
+from gcasun.training.recipe import Recipe
+from gcasun.training.samples import Sample
+from gcasun.training.targets import Targets
+
+Terms = dict[str, Tensor]
+_WEIGHTS = {"density": 1, "boxes": 0.4, "small": 0.3, "error": 0.1, "kinds": 0.6, "masks": 0.1}
+
+
+class PlainObjective(nn.Module):
+    def __init__(self, network: GCASUN, recipe: Recipe) -> None:
+        super().__init__()
+        self.network = network
+        self._density_loss = loss.LOSSES[recipe.loss]
+        self._stage: Callable[[Any], Any] = lambda stage: stage
+        if recipe.compiled:
+            network.fuse_attention()
+            self._stage = lambda stage: torch.compile(stage, dynamic=False)
+        self._density = self._stage(network.forward)
+
+    def forward(self, samples: Sample) -> Terms:
+        batch = Sample(*(one.flatten(0, 1) for one in samples))
+        with _mixed_precision(batch):
+            density = self._density(_images(batch))
+        target = Targets(batch).density(batch.masses[:, 0])
+        finer = density.shape[1] // target.shape[1]  # the authors' head gives a cell to a pixel
+        density = F.avg_pool2d(density, finer, divisor_override=1)
+        return {"density": (self._density_loss(density, target) * batch.certain[:, 0]).mean()}
+
+
+class GuidedObjective(PlainObjective):
+    """Each window is encoded once and read twice: with no example, and with marks."""
+
+    def __init__(self, network: GuidedGCASUN, recipe: Recipe) -> None:
+        super().__init__(network, recipe)
+        self._encode, self._relate, self._read = map(
+            self._stage, (network.encode, network.relate, network.read)
+        )
+        self._prior = network.prior.forward
+        if recipe.compiled:  # the blocks are alike, so one compilation serves them all
+            for block in network.prior.vit.blocks:
+                block.compile(dynamic=False)
+
+    def forward(self, samples: Sample) -> Terms:
+        batch = Sample(*(one.flatten(0, 1) for one in samples))
+        images = _images(batch)
+        with _mixed_precision(batch):
+            encoded, masks = self._encode(images)
+            level, prior = batch.sources[:, None, None].split(1, -1)
+            encoded = encoded._replace(coarse=encoded.coarse * level)
+            context = self._relate(encoded, self._prior(images) * prior)
+        queries = _queries(context.appearance, batch)
+        with _mixed_precision(batch):
+            readings = [self._read(context, asked) for asked in (0 * queries, queries)]
+
+        targets = Targets(batch)
+        unasked, asked = (
+            self._of_reading(outputs, targets, batch, index)
+            for index, outputs in enumerate(readings)
+        )
+        terms = {name: (unasked[name] + asked[name]) / 2 for name in unasked}
+        bodies = targets.bodies(batch.masses[:, 0])
+        terms["masks"] = (
+            sum(loss.mask_loss(one, bodies) for one in masks) * batch.certain[:, 0]
+        ).mean()
+        return {name: _WEIGHTS[name] * term for name, term in terms.items()}
+
+    def _of_reading(self, outputs: Outputs, targets: Targets, batch: Sample, index: int) -> Terms:
+        masses = batch.masses[:, index]
+        target, boxed = targets.density(masses), masses * batch.boxed
+        by_window = {
+            "density": self._density_loss(outputs.density, target),
+            "boxes": loss.box_loss(outputs.boxes, targets.boxes(masses), targets.density(boxed)),
+            "small": loss.small_loss(outputs.small, targets.small(masses)),
+            "error": loss.error_loss(outputs.error, outputs.density, target),
+        }
+        terms = {name: (one * batch.certain[:, index]).mean() for name, one in by_window.items()}
+        features = _pooled(outputs.kinds, batch.probes)
+        together = (one.unflatten(0, (-1, 2)).flatten(1, 2) for one in (features, batch.probe_ids))
+        return terms | {"kinds": loss.kind_loss(*together).mean()}
+
+
+def objective_for(network: GCASUN, recipe: Recipe) -> nn.Module:
+    if isinstance(network, GuidedGCASUN):
+        return GuidedObjective(network, recipe)
+    return PlainObjective(network, recipe)
+
+
+def _images(batch: Sample) -> Tensor:
+    return batch.pixels.permute(0, 3, 1, 2) / 255
+
+
+def _mixed_precision(batch: Sample) -> torch.autocast:
+    device = batch.pixels.device
+    return torch.autocast(device.type, torch.bfloat16, has_fast_bfloat16(device))
+
+
+def _queries(appearance: Tensor, batch: Sample) -> Tensor:
+    own = torch.arange(len(appearance), device=appearance.device)
+    marked = appearance[own ^ batch.marks_on_other]  # a sample's views are neighbours
+    return torch.cat([_pooled(marked, batch.marks), batch.notes], -1)
+
+
+def _pooled(maps: Tensor, footprints: Tensor) -> Tensor:
+    across, down = footprints.unbind(1)
+    weights = (down[..., None] * across[..., None, :]).flatten(2)
+    return weights @ maps.flatten(1, 2).float()
