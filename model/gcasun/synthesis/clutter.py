@@ -1,5 +1,6 @@
 """What lies beside a scene's subject and could be taken for it, yet counts as nothing."""
 
+import cv2
 import numpy as np
 
 from gcasun.synthesis import layouts, shapes, sprites
@@ -10,6 +11,7 @@ from gcasun.synthesis.materials import Materials
 from gcasun.synthesis.patterns import patterned
 from gcasun.synthesis.sprites import Lighting
 from gcasun.synthesis.styles import ANY_KIND
+from gcasun.synthesis.surfaces import blend
 
 
 def with_patterns(chance: Chance, ground: Array, size_px: float) -> Array:
@@ -26,6 +28,18 @@ def with_patterns(chance: Chance, ground: Array, size_px: float) -> Array:
         paint = patterned(chance, base, chance.log_uniform(2.8, coarsest_px))
         area[:] = fill(area, [((outline + 1) / 2 * (width, height)).astype(np.float32)], paint)
     return ground
+
+
+def add_dust(chance: Chance, ground: Array) -> None:
+    """Specks and scratches, for the bench that a container will stand on."""
+    ink = np.zeros(ground.shape[:2], np.uint8)
+    for start in chance.arrays.integers(0, len(ground), (round(chance.log_uniform(20, 600)), 2)):
+        end = start + chance.arrays.normal(0, 1.2, 2).astype(int)
+        cv2.line(
+            ink, start.tolist(), end.tolist(), (chance.randint(30, 255),), chance.choice([1, 1, 2])
+        )
+    weight = cv2.GaussianBlur(ink, (0, 0), 0.6).astype(np.float32) * (chance.uniform(0.3, 1) / 255)
+    ground[:] = blend(ground, np.full(3, ground.mean() < 0.6, np.float32), weight)
 
 
 def add_one_offs(

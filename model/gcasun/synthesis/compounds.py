@@ -82,4 +82,4 @@ def slat(chance: Chance, materials: Materials) -> Kind:
             surfaces.write(chance, face, start, 0.75 * width, 0.5 * width, chance.colour())
         return np.dstack([face.transpose(1, 0, 2), shapes.filled(outline, width, height)])
 
-    return Kind(draw, chance.log_uniform(0.03, 0.2), chance.maybe(0.7, 0.2, 1))
+    return Kind(draw, chance.log_uniform(0.022, 0.2), chance.maybe(0.7, 0.2, 1))

@@ -12,6 +12,8 @@ from gcasun.synthesis.chance import Array, Chance
 from gcasun.synthesis.materials import Materials, Picture, resized
 from gcasun.synthesis.surfaces import Surface, bent, recoloured
 
+_PEOPLE = ("person", "c1")  # the names of their family; the second is COCO's class
+
 
 @dataclass(frozen=True)
 class Kind:
@@ -94,7 +96,8 @@ def family(chance: Chance, materials: Materials) -> Kind:
     """Things that share a name and little else, such as people or chairs."""
     if not materials.families:
         return assortment(chance, materials)
-    members = chance.choices(materials.families, [len(one) ** 1.3 for one in materials.families])[0]
+    odds = [len(members) ** 1.3 for _, members in materials.families]
+    [(name, members)] = chance.choices(materials.families, odds)
     aspect = float(np.median([one.shape[1] / one.shape[0] for one in members]))
     dyed, exposure = chance.maybe(0.7, 0.3, 1), chance.uniform(0.3, 0.55)
     uniform = surfaces.random_palette(chance, varied=0.75)
@@ -114,7 +117,7 @@ def family(chance: Chance, materials: Materials) -> Kind:
             colour[:] = surfaces.blend(colour, dye, lower)
         return picture
 
-    return Kind(draw, aspect, headed=aspect < 0.8)
+    return Kind(draw, aspect, headed=name in _PEOPLE)
 
 
 def ball(chance: Chance, materials: Materials) -> Kind:
@@ -134,6 +137,19 @@ def ball(chance: Chance, materials: Materials) -> Kind:
     draw = _painted(chance, outline, surface, chance.maybe(0.55, 0, 0.13))
     aspect = chance.uniform(0.85, 1) if chance.hit(0.6) else chance.uniform(0.35, 0.85)
     return Kind(draw, aspect, chance.uniform(0.6, 1))
+
+
+def speck(chance: Chance, materials: Materials) -> Kind:
+    """Soft round spots in one or two colours: colonies, droplets, stains."""
+    colours = [chance.colour() * 0.5 + chance.uniform(0, 0.5) for _ in range(chance.randint(1, 2))]
+    softness, core = chance.log_uniform(0.08, 0.7), chance.gauss(0, 0.2)
+
+    def draw(width: int, height: int) -> Array:
+        radii = np.hypot(*surfaces.axes(width, height))
+        colour = chance.choice(colours) * (1 + core * (1 - 2 * radii))[..., None]
+        return np.dstack([colour, np.clip((1 - radii) / softness, 0, 1)]).astype(np.float32)
+
+    return Kind(draw, chance.uniform(0.85, 1), chance.maybe(0.4, 0.2, 0.8))
 
 
 def disc(chance: Chance, materials: Materials) -> Kind:

@@ -87,6 +87,16 @@ def scatter(chance: Chance, extent: Array, footprint: Array) -> Layout:
     return _settled(layout, footprint, chance.uniform(0.75, 1.35))
 
 
+def sprinkle(chance: Chance, extent: Array, footprint: Array) -> Layout:
+    """Many small objects that lie where they fell, and a few much larger ones."""
+    room = float(np.prod(extent / footprint))
+    count = min(room * chance.log_uniform(0.01, 0.25), 900) + 5
+    layout = _strewn(chance, extent, count, chance.uniform(0.1, 0.4))
+    grown = chance.arrays.random(len(layout.scales)) < chance.maybe(0.6, 0.01, 0.15)
+    scales = layout.scales * np.where(grown, chance.uniform(1.5, 3), 1).astype(np.float32)
+    return _settled(replace(layout, scales=scales), footprint, chance.uniform(0.6, 1))
+
+
 def flock(chance: Chance, extent: Array, footprint: Array) -> Layout:
     """Clumps and strings of objects, with stragglers."""
     room = float(np.prod(extent / footprint))

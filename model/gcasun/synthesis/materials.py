@@ -26,8 +26,8 @@ _SUFFIXES = {".webp", ".png", ".jpg"}
 class Materials:
     cutouts: list[list[list[Picture]]]
     """RGBA, by collection, then by kind, then by pose."""
-    families: list[list[Picture]]
-    """The cut-outs whose names agree up to the first underscore, where there are three or more."""
+    families: list[tuple[str, list[Picture]]]
+    """Three or more cut-outs whose names agree up to the first underscore, with that start."""
     textures: list[Picture]
     """RGB surfaces that hold nothing to count."""
     photos: list[Picture]
@@ -77,7 +77,7 @@ class Materials:
                 collections[path.parent].append(poses)
                 if path.is_file():
                     by_name[path.parent, path.stem.partition("_")[0]] += poses
-        families = [members for members in by_name.values() if len(members) >= 3]
+        families = [(name, members) for (_, name), members in by_name.items() if len(members) >= 3]
         textures = backgrounds("backgrounds/textures*/*")
         photos = backgrounds("backgrounds/scenes*/*")
         if not (collections and textures and photos):

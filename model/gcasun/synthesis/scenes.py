@@ -151,6 +151,8 @@ def _ground(
     margin = subject.footprint / extent
     if chance.hit(style.contained) and extent.min() < 1.1 * side_px:
         roomy = project(region * (1 + margin), view)[0]
+        if chance.hit(0.4):
+            clutter.add_dust(chance, ground)
         ground = backdrops.with_container(chance, materials, ground, roomy)
     if chance.hit(style.dark_beneath):
         snug = project(region * np.maximum(1 - 0.7 * margin, 0.1), view)[0]

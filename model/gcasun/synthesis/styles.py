@@ -15,6 +15,7 @@ from gcasun.synthesis.kinds import (
     disc,
     family,
     rod_end,
+    speck,
     stick,
 )
 from gcasun.synthesis.layouts import LayoutMaker
@@ -84,6 +85,28 @@ _Direct = partial(Style, largest=0.5, tilted=0, contained=0)
 STYLES = (
     _Loose(layout=layouts.scatter, share=26, median_size_px=23, upright=0.35, company=0.6),
     _Loose(layout=layouts.flock, share=12, median_size_px=18, upright=0.4),
+    _Loose(
+        layout=layouts.sprinkle,
+        share=8,
+        median_size_px=8,
+        upright=0,
+        kinds={speck: 4, ball: 1},
+        size_scatter=0.5,
+        busy=0.1,
+        contained=0.7,
+        patterned=0,
+        company=0,
+    ),
+    _Loose(  # long things that lie anyhow
+        layout=layouts.scatter,
+        share=4,
+        median_size_px=30,
+        upright=0,
+        kinds={slat: 3, stick: 1},
+        size_scatter=0.3,
+        busy=0.7,
+        company=0.15,
+    ),
     _Close(layout=layouts.packed, share=10, median_size_px=25, upright=0.4, kinds=_STACKED),
     _Close(layout=layouts.pile, share=8, median_size_px=27, upright=0.1, kinds=_HEAPED),
     _Close(  # a heap that runs away from the camera
