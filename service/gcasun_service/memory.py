@@ -1,43 +1,44 @@
 """The most memory that work on an image may take, told from its header alone."""
 
-from gcasun.counting.checks import box_to_count
-from gcasun.counting.options import CountOptions
+from contextlib import ExitStack
+
 from gcasun.counting.reading import MOST_HELD
 from gcasun.counting.windows import Plan
-from gcasun.counting.zoom import CLOSER_WINDOWS, MOST_ENLARGEMENT
-from gcasun.imaging.photo import Photo
+from gcasun.imaging.photo import Box, Photo
+from gcasun_service.capacity import Budget
+from gcasun_service.ticket import Ticket
 
-_BYTES_PER_WINDOW = 2_500_000  # as resized, as cut, and what was read from it
-_BYTES_PER_HELD_WINDOW = 10_000_000  # with its features, which a first pass keeps to read again
+_BYTES_PER_WINDOW = 2_500_000  # as resized, as cut, what was read from it, and finding its objects
+_BYTES_PER_HELD_WINDOW = 10_000_000  # its features, which are kept to be read again
 _BYTES_PER_OVERLAY_PIXEL = 20
 
 
-def to_count(photo: Photo, first: Plan, options: CountOptions, overlay_px: int) -> int:
-    """The decoder's, and then the passes' or the overlay's, whose long side is `overlay_px`."""
-    whole = photo.width, photo.height
-    windows = len(first.corners)
-    if options.zoom == "auto":
-        decoding = photo.peak_bytes(whole)  # a closer look may need every pixel
-        most = MOST_ENLARGEMENT**2 * photo.width * photo.height // first.preprocessing.stride_px**2
-        windows += min(most, CLOSER_WINDOWS)
-    else:
-        decoding = photo.peak_bytes((first.width, first.height), box_to_count(photo, options))
-    counting = _of_windows(windows)
+def to_look(photo: Photo, plan: Plan, box: Box, overlay_px: int) -> int:
+    """The decoder's, and then the look's or the overlay's, whose long side is `overlay_px`."""
+    windows = len(plan.corners)
+    looking = windows * _BYTES_PER_WINDOW + min(windows, MOST_HELD) * _BYTES_PER_HELD_WINDOW
+    decoding = photo.peak_bytes((plan.width, plan.height), box)
     if not overlay_px:
-        return decoding + counting
-    scale = min(1, overlay_px / max(whole))
-    width, height = (max(1, round(side * scale)) for side in whole)
+        return decoding + looking
+    scale = min(1, overlay_px / max(photo.width, photo.height))
+    width, height = (max(1, round(side * scale)) for side in (photo.width, photo.height))
     decoding = max(decoding, photo.peak_bytes((width, height)))
-    return decoding + max(counting, width * height * _BYTES_PER_OVERLAY_PIXEL)
+    return decoding + max(looking, width * height * _BYTES_PER_OVERLAY_PIXEL)
 
 
-def to_study(like: Photo) -> int:
-    """For the windows that cover it at zoom 1, and those of a closer look."""
-    whole = like.width, like.height
-    windows = round(max(whole) / min(whole)) + CLOSER_WINDOWS
-    return like.peak_bytes(whole) + _of_windows(windows)
+class Room(ExitStack):
+    """A share of the budget that grows as an image turns out to need a closer look."""
 
+    def __init__(self, budget: Budget, ticket: Ticket, photo: Photo) -> None:
+        super().__init__()
+        self._budget, self._ticket, self._photo = budget, ticket, photo
+        self._held = 0
 
-def _of_windows(windows: int) -> int:
-    """A wide look and a closer one each hold the features of a few."""
-    return windows * _BYTES_PER_WINDOW + min(windows, MOST_HELD + 2) * _BYTES_PER_HELD_WINDOW
+    def grow_to(self, amount: int) -> None:
+        """What is held goes back first, or two images could each wait for the other's share."""
+        if amount > self._held:
+            self.close()
+            if self._budget.used + amount > self._budget.total:
+                self._photo.close()  # nothing pays for its pixels while it waits
+            self.enter_context(self._budget.waited_for(amount, self._ticket))
+            self._held = amount

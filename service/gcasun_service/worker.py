@@ -1,21 +1,22 @@
 """Runs the library's pipeline for orders: in threads, through the batcher, within the bounds."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from gcasun import Counter, GcasunError, ImageError, Result
-from gcasun.counting.checks import check_marks, check_weights
+from gcasun.counting.checks import box_to_count, check_marks, check_weights
 from gcasun.counting.guide import Guide
 from gcasun.counting.options import CountOptions
 from gcasun.counting.pipeline import Pipeline
+from gcasun.counting.windows import Plan
 from gcasun.engines.engine import Reading, Task
-from gcasun.imaging.photo import Photo
+from gcasun.imaging.photo import Box, Photo
 from gcasun.network.presets import WINDOW_PX
 from gcasun_service import memory
 from gcasun_service.batcher import Batcher, Job
@@ -107,8 +108,9 @@ class Worker:
         try:
             like = Photo(data, self._counter.limits, channel=options.channel, check=ticket.check)
             check_marks(like, options, is_like=True)
-            with self._memory.waited_for(memory.to_study(like), ticket), closing(like):
-                return like, self._batched(ticket, _Seconds()).study(like, options)
+            whole = 0, 0, like.width, like.height
+            with self._working_on(like, whole, 0, ticket, _Seconds()) as pipeline:
+                return like, pipeline.study(like, options)
         except ImageError as error:
             raise type(error)(f"The file in like cannot be used. {error}") from None
 
@@ -116,15 +118,12 @@ class Worker:
         options, ticket, seconds = order.options, order.ticket, _Seconds()
         ticket.check()
         began = time.monotonic()
-        pipeline = self._batched(ticket, seconds)
         photo = Photo(
             data, self._counter.limits, options.frame, options.channel, check=ticket.check
         )
-        plan = pipeline.first_plan(photo, options, like)
-        needed_bytes = memory.to_count(photo, plan, options, order.overlay_px)
-        asked = time.monotonic()
-        with self._memory.waited_for(needed_bytes, ticket), closing(photo):
-            seconds.queue += time.monotonic() - asked
+        self._counter.pipeline.first_plan(photo, options, like)
+        box = box_to_count(photo, options)
+        with self._working_on(photo, box, order.overlay_px, ticket, seconds) as pipeline:
             result = pipeline.count(photo, options, guide)
             ticket.check()
             counted = time.monotonic()
@@ -137,6 +136,20 @@ class Worker:
             encode=time.monotonic() - counted,
         )
         return encoded
+
+    @contextmanager
+    def _working_on(
+        self, photo: Photo, box: Box, overlay_px: int, ticket: Ticket, seconds: "_Seconds"
+    ) -> Iterator[Pipeline]:
+        """The pipeline, which waits for memory before each look. Leaving frees the pixels."""
+
+        def make_room(plan: Plan) -> None:
+            began = time.monotonic()
+            room.grow_to(memory.to_look(photo, plan, box, overlay_px))
+            seconds.queue += time.monotonic() - began
+
+        with memory.Room(self._memory, ticket, photo) as room, closing(photo):
+            yield replace(self._batched(ticket, seconds), make_room=make_room)
 
     def _batched(self, ticket: Ticket, seconds: "_Seconds") -> Pipeline:
         """The pipeline, with its windows sent through the batcher."""

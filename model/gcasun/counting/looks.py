@@ -1,6 +1,6 @@
 """A look: windows over a part of a photo at one zoom, and the maps that they make together."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -24,6 +24,8 @@ class View:
     photo: Photo
     box: Box
     within: Polygon | None = None
+    make_room: Callable[[Plan], None] | None = None
+    """Is told of each frame before it is decoded."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -35,6 +37,8 @@ class View:
 
     def at(self, plan: Plan) -> "Frame":
         """Outside `within` it has the mean colour of the inside, so nothing there has a say."""
+        if self.make_room:
+            self.make_room(plan)
         picture = self.photo.view((plan.width, plan.height), self.box)
         scale = np.divide(picture.size, self.size)
         if self.within:

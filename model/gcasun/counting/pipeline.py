@@ -1,5 +1,6 @@
 """The one way from a photo to a result. HTTP, the command, Python and evaluation all take it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,6 +34,8 @@ class Pipeline:
     model_id: str
     max_windows: int = DEFAULT_MAX_WINDOWS
     """For one image, over all its passes."""
+    make_room: Callable[[Plan], None] | None = None
+    """Is told of each look before it takes memory, and may wait for some."""
 
     def first_plan(self, photo: Photo, options: CountOptions, like: Photo | None = None) -> Plan:
         """Checks the options against the image, without decoding it."""
@@ -45,7 +48,7 @@ class Pipeline:
         marks = Marks.of(options)
         if not options.marks:
             like, marks = guided.as_one_example(like)
-        view = View(like, (0, 0, like.width, like.height))
+        view = View(like, (0, 0, like.width, like.height), None, self.make_room)
         plan = self._plan(like, CountOptions())
         seen = guided.survey(self._reader, view, plan, self._budget(plan), marks)
         assert seen.guide
@@ -64,7 +67,7 @@ class Pipeline:
         if guide is None:
             self._check_marks(photo, options, is_like=False)
         plan = self._plan(photo, options)
-        view = View(photo, box_to_count(photo, options), options.within)
+        view = View(photo, box_to_count(photo, options), options.within, self.make_room)
         automatic = options.zoom == "auto"
         if self.metadata.network.guided:
             budget = self._budget(plan) if automatic else None

@@ -26,6 +26,7 @@ _LEAST_SMALL_OBJECTS = 2
 _LIKELY = 0.35  # the probability at which a cell is taken to be near objects that are too small
 _CELLS_NEAR_SPECK = 25  # that one speck marks as `small`, when it is too faint to have a density
 _LEAST_DENSITY = 0.002  # objects per cell, near which a closer window is worth running
+_MOST_PLANNED = 128  # windows, run or not: the whole frame is held, and must fit in memory
 _LEAST_GAIN = 1.25  # a look that is less closer than this shows nothing new
 
 
@@ -83,7 +84,7 @@ def closer(need: Need, wide: Plan, size: tuple[int, int], budget: int) -> Step |
         if zoom >= _LEAST_GAIN * wide.zoom:
             plan = Plan.of(*size, zoom, wide.preprocessing, squeeze=1.2)
             corners = windows_over(plan, need.where)
-            if len(corners) > budget:
+            if len(corners) > budget or len(plan.corners) > _MOST_PLANNED:
                 break
             step = Step(plan, corners)
             if plan.width * plan.height >= wanted_area:
