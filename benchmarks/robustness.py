@@ -8,21 +8,31 @@ DATA is the folder that the model card describes.
 import argparse
 import io
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
+from scipy.stats import mannwhitneyu
 
 from benchmarks.scenes import empty_picture, montage, scattered
 from gcasun import Counter
+from gcasun.checkpoints.format import load_checkpoint
+from gcasun.checkpoints.locate import locate_weights
+from gcasun.counting.gate_masks import gate_masks
+from gcasun.counting.looks import View
+from gcasun.counting.windows import Plan
+from gcasun.imaging.photo import Photo
 from gcasun.labels.readers import read_labels
+from gcasun.network.presets import CELL_PX
 from gcasun.synthesis.chance import Chance
 from gcasun.synthesis.materials import Materials
 
 
 class Checks:
-    def __init__(self, counter: Counter, data: Path) -> None:
-        self._counter = counter
+    def __init__(self, weights: str | None, data: Path) -> None:
+        self._counter = Counter.load(weights)
+        self._checkpoint = load_checkpoint(locate_weights(weights))
         self._materials = Materials.load(data / "synthesis", held_out=True)
         self._photos = read_labels(data / "val").images
 
@@ -42,9 +52,36 @@ class Checks:
     def stable(self) -> Iterator[str]:
         pictures = [Image.open(one.path).convert("RGB") for one in self._photos[::4]]
         before = np.array([self._of(picture) for picture in pictures])
-        for name, change in (("mirrored", ImageOps.mirror), ("JPEG 75", _as_jpeg)):
-            moved = np.abs([self._of(change(picture)) for picture in pictures] / before - 1)
-            yield f"{name}: median change {np.median(moved):.1%} over {len(pictures)} photos"
+        changes = {
+            "mirrored": ImageOps.mirror,
+            "JPEG 75": partial(_as_jpeg, quality=75),
+            "JPEG 97": partial(_as_jpeg, quality=97),
+            "a white border": _bordered,
+        }
+        for name, change in changes.items():
+            after = np.array([self._of(change(picture)) for picture in pictures])
+            moved = np.abs(after - before) / np.maximum(before, 1)
+            yield (
+                f"{name}: median change {np.median(moved):.1%}, under 2 % on "
+                f"{(moved < 0.02).sum()} of {len(pictures)} photos"
+            )
+
+    def gates(self) -> Iterator[str]:
+        """A cell is an object's if its middle is in the ellipse that fills the object's box."""
+        aurocs = []
+        for one in [one for one in self._photos if one.boxes is not None][::4]:
+            photo = Photo(one.path)
+            plan = Plan.of(photo.width, photo.height, 1, self._checkpoint.metadata.preprocessing)
+            frame = View(photo, (0, 0, photo.width, photo.height)).at(plan)
+            masks = gate_masks(self._checkpoint, frame)
+            bodies = Image.new("1", masks[0].shape[::-1])
+            for box in one.boxes * np.tile(frame.scale, 2) / CELL_PX:
+                ImageDraw.Draw(bodies).ellipse([*box[:2], *np.maximum(box[2:] - 1, box[:2])], 1)
+            on = np.asarray(bodies)
+            pairs = on.sum() * (~on).sum()
+            aurocs.append([mannwhitneyu(mask[on], mask[~on]).statistic / pairs for mask in masks])
+        by_level = ", ".join(f"{mean:.2f}" for mean in np.mean(aurocs, 0))
+        yield f"GCAM's masks as detectors: mean AUROC {by_level} by level, on {len(aurocs)} photos"
 
     def montages(self) -> Iterator[str]:
         firsts = {one.kind: one.path for one in reversed(self._photos)}
@@ -69,20 +106,25 @@ class Checks:
         return self._counter.count(picture).estimate
 
 
-def _as_jpeg(picture: Image.Image) -> bytes:
+def _bordered(picture: Image.Image) -> Image.Image:
+    """Twice as wide and as high."""
+    return ImageOps.expand(picture, (picture.width // 2, picture.height // 2), "white")
+
+
+def _as_jpeg(picture: Image.Image, quality: int) -> bytes:
     file = io.BytesIO()
-    picture.save(file, "jpeg", quality=75)
+    picture.save(file, "jpeg", quality=quality)
     return file.getvalue()
 
 
 def main() -> None:
-    names = ["empty", "few", "stable", "montages", "large"]
+    names = ["empty", "few", "stable", "gates", "montages", "large"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--weights")
     parser.add_argument("--only", choices=names, action="append")
     arguments = parser.parse_args()
-    checks = Checks(Counter.load(arguments.weights), arguments.data)
+    checks = Checks(arguments.weights, arguments.data)
     for name in arguments.only or names:
         for line in getattr(checks, name)():
             print(line, flush=True)

@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -89,6 +90,23 @@ def python(seconds: float) -> None:
                 )
 
 
+def marks(seconds: float) -> None:
+    counter = Counter.load()
+    heading("Python, asked for", "Input", "Count")
+    for name in (*_HEADLINE_INPUTS, "dense"):
+        plain = counter.count(file := input_file(name))
+        clicks = plain.points[:5].tolist()
+        for label, options in {
+            "nothing": {},
+            "kinds": {"include": ["kinds"]},
+            "one box": {"examples": plain.boxes[:1].tolist()},
+            "five named clicks": {"examples": {str(n): [one] for n, one in enumerate(clicks)}},
+        }.items():
+            call = partial(counter.count, file, **options)
+            timing = measure(partial(asyncio.to_thread, call), 1, seconds / 4, psutil.Process())
+            print(f"| {label} | {name} | {call().count} | 1 | {timing} |", flush=True)
+
+
 def command(seconds: float) -> None:
     print("\n| Command | Files | Seconds | Peak MB |\n| --- | --- | --- | --- |")
     for name, files in [*((name, 1) for name in INPUTS), ("VGA JPEG", 100), ("12 MP JPEG", 50)]:
@@ -143,7 +161,7 @@ def authors(seconds: float) -> None:
 
 
 def main() -> None:
-    sections = {one.__name__: one for one in (peer, routes, command, python, authors)}
+    sections = {one.__name__: one for one in (peer, routes, command, python, marks, authors)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=sections, action="append")
     parser.add_argument("--seconds", type=float, default=4, help="for a row that makes a ratio")
