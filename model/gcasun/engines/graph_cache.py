@@ -1,6 +1,7 @@
 """A checkpoint's stages in OpenVINO's form, kept between starts."""
 
 import hashlib
+import os
 import subprocess
 import sys
 import tempfile
@@ -22,6 +23,8 @@ _GRAPHS_KEPT = 4
 def graphs_of(checkpoint: Checkpoint) -> dict[str, bytes]:
     """STAGE.xml and STAGE.bin for each stage: from the cache, or converted anew."""
     path = _path(checkpoint)
+    with suppress(OSError):
+        os.utime(path)  # the graphs that are kept are those used last
     with suppress(Exception):  # a damaged zip file raises errors of many types
         return _unzipped(path, checkpoint)
     with tempfile.TemporaryDirectory() as folder:
