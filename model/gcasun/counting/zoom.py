@@ -60,7 +60,8 @@ def need_of(look: Look) -> Need | None:
     if total < max(_LEAST_SMALL_OBJECTS, _LEAST_SMALL_SHARE * (total + large)):
         return None
     size_px = math.exp(np.average(np.log(sizes), weights=small))
-    return Need(size_px, ndimage.maximum_filter(small, 3) > _LEAST_DENSITY)
+    least = min(_LEAST_DENSITY, float(small.max()) / 2)  # a thin haze is somewhere too
+    return Need(size_px, ndimage.maximum_filter(small, 3) > least)
 
 
 def need_of_marks(plan: Plan, sides: NDArray[np.floating]) -> Need | None:
