@@ -8,6 +8,7 @@ from hypothesis import settings
 from gcasun import Counter
 from gcasun.checkpoints.authors import import_authors
 from gcasun.cli.main import main
+from gcasun.engines.torch_engine import TorchEngine
 from tests import authors_file
 from tests.servers import serving
 
@@ -22,6 +23,7 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache(tmp_path_factory):
+    """Shared by every test and process, so that each checkpoint is converted once."""
     folder = tmp_path_factory.mktemp("cache")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GCASUN_CACHE_DIR", str(folder))
@@ -48,6 +50,16 @@ def authors_checkpoint(tmp_path_factory):
     (folder / "gcasunet.pth").unlink()
     yield folder / "authors.safetensors"
     (folder / "authors.safetensors").unlink()
+
+
+@pytest.fixture
+def in_torch(monkeypatch):
+    """Counters in this process skip the conversion, which is slow and has tests of its own."""
+
+    def load_engine(checkpoint, device, *_, **__):
+        return TorchEngine(checkpoint.network, checkpoint.metadata.network, device, "float32")
+
+    monkeypatch.setattr("gcasun.counting.counter.load_engine", load_engine)
 
 
 @pytest.fixture

@@ -28,6 +28,18 @@ def discs(count, size=(384, 384), diameter=24, seed=0):
     return picture, centres
 
 
+def two_kinds(oranges, blues, size=(384, 384), diameter=24, seed=0):
+    """Orange and light blue discs, and the centres of each."""
+    picture, centres = discs(oranges + blues, size, diameter, seed)
+    for box in boxes_round(centres[oranges:], diameter):
+        ImageDraw.Draw(picture).ellipse([*box[:2], *(box[2:] - 1)], (90, 200, 250))
+    return picture, centres[:oranges], centres[oranges:]
+
+
+def boxes_round(centres, side=24):
+    return np.hstack([centres - side / 2, centres + side / 2])
+
+
 def encoded(picture, file_format="png", **settings):
     file = io.BytesIO()
     picture.save(file, file_format, **settings)
@@ -43,4 +55,22 @@ def write_labelled(folder, counts):
         picture.save(folder / "images" / f"{seed}.png")
         points[f"{seed}.png"] = centres.tolist()
     (folder / "points.json").write_text(json.dumps(points))
+    return folder
+
+
+def write_with_classes(folder, images):
+    """COCO labels, with boxes: 12 orange and 8 blue discs in each image."""
+    folder.mkdir(parents=True)
+    classes = [{"id": 1, "name": "orange"}, {"id": 2, "name": "blue"}]
+    coco = {"categories": classes, "images": [], "annotations": []}
+    for seed in range(images):
+        picture, *kinds = two_kinds(12, 8, seed=seed)
+        picture.save(folder / f"{seed}.png")
+        coco["images"].append({"id": seed, "file_name": f"{seed}.png", "width": 384, "height": 384})
+        coco["annotations"] += [
+            {"image_id": seed, "category_id": kind, "bbox": [x - 12, y - 12, 24, 24]}
+            for kind, centres in enumerate(kinds, 1)
+            for x, y in centres.tolist()
+        ]
+    (folder / "labels.json").write_text(json.dumps(coco))
     return folder

@@ -1,5 +1,6 @@
 """The docs' examples, run as they are written."""
 
+import json
 import os
 import re
 import shlex
@@ -8,9 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from gcasun import Counter
+from gcasun.checkpoints.format import load_checkpoint
 from gcasun_service.settings import Settings
 from tests.pictures import coins, discs
 from tests.servers import BIN, serving
+from tests.small_weights import PLAIN
 
 ROOT = Path(__file__).parents[1]
 
@@ -49,8 +53,6 @@ def test_the_python_example(capsys, counter):
 
 
 def test_the_examples_with_marks(server, counter, capsys):
-    if not counter.metadata.network.guided:
-        pytest.skip("the bundled weights take no examples")
     [script] = examples("docs/api.md", "bash")
     answers = run(script.replace("localhost:8000", server.url).replace("curl", "curl -sSf"))
     assert '"kinds":{"large":' in answers
@@ -59,12 +61,24 @@ def test_the_examples_with_marks(server, counter, capsys):
     assert capsys.readouterr().out.startswith("{'large': ")
 
 
-def test_the_fine_tuning_guide_ends_in_a_served_model():
-    *steps, serve = examples("docs/fine-tuning.md")
-    assert "before" in run("".join(steps).replace("--minutes 5", "--minutes 0.1"))
+def test_the_fine_tuning_guide_ends_in_a_served_model_that_has_learnt():
+    label, finetune, evaluate, serve = examples("docs/fine-tuning.md")
+    run(label)
+    for file in Path("photos").glob("*.json"):  # the user's correction: two discs are wanted
+        labels = json.loads(file.read_text())
+        assert len(labels["shapes"]) == pytest.approx(int(file.stem), abs=1)
+        file.write_text(json.dumps(labels | {"shapes": labels["shapes"][:2]}))
+    said = run(finetune.replace("--minutes 5", f"--minutes 0.25 --weights {PLAIN}"))
+    before, after = map(float, re.search(r"MAE: (\S+) before, (\S+) after", said).groups())
+    assert after < before
+    assert serve.strip() in said
+    run(evaluate)
     assert "<svg" in Path("report.html").read_text()
+    photo = Path("photos/20.jpg").read_bytes()
     with serving(*shlex.split(serve)[1:]) as server:
-        assert abs(server.post(Path("photos/20.jpg").read_bytes()).json()["count"] - 20) <= 3
+        served = server.post(photo).json()
+    assert served["model"] == load_checkpoint(Path("mine.safetensors")).model_id
+    assert abs(served["estimate"] - 2) < abs(Counter.load(PLAIN).count(photo).estimate - 2) - 1
 
 
 def test_every_setting_is_documented():

@@ -2,6 +2,7 @@ import base64
 import io
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -73,12 +74,20 @@ def test_one_bad_file_does_not_fail_a_batch(server):
 
 def test_concurrent_requests_are_batched_and_each_gets_its_own_answer(server, counter):
     pictures = [encoded(discs(5 * n + 3, seed=n)[0]) for n in range(16)]
+    tasks = []
+
+    def engine(some):
+        tasks.extend(some)
+        return counter.engine(some)
+
+    watched = replace(counter, pipeline=replace(counter.pipeline, engine=engine))
+    expected = [watched.count(one).estimate for one in pictures]
     before = [server.metric(f"gcasun_batch_windows_{part}") for part in ("sum", "count")]
     with ThreadPoolExecutor(16) as threads:
         estimates = [response.json()["estimate"] for response in threads.map(server.post, pictures)]
-    assert estimates == pytest.approx([counter.count(one).estimate for one in pictures], rel=5e-3)
-    assert server.metric("gcasun_batch_windows_sum") - before[0] == 16
-    assert server.metric("gcasun_batch_windows_count") - before[1] < 16
+    assert estimates == pytest.approx(expected, rel=5e-3)
+    assert server.metric("gcasun_batch_windows_sum") - before[0] == len(tasks)
+    assert server.metric("gcasun_batch_windows_count") - before[1] < len(tasks)
 
 
 @pytest.mark.parametrize(
@@ -157,7 +166,7 @@ def test_a_request_is_logged_under_its_id_and_timed_by_stage(server):
         (["--max-files", "0"], "max_files"),
         pytest.param(
             ["--device", "cuda"],
-            "no CUDA GPU",
+            "cuda cannot be used",
             marks=pytest.mark.skipif(torch.cuda.is_available(), reason="has a GPU"),
         ),
     ],

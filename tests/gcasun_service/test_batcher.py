@@ -2,7 +2,6 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import torch
 
 from gcasun_service.batcher import Batcher, Job
 from gcasun_service.errors import DeadlineError, DeviceMemoryError, EngineDownError
@@ -17,7 +16,7 @@ class Rig:
     def __init__(self, threads, max_batch=4, timeout_s=60):
         self.batches, self.may_run, self._threads = [], threading.Event(), threads
         self.may_run.set()
-        self._metrics = Metrics({}, torch.device("cpu"))
+        self._metrics = Metrics({}, "cpu")
         self.batcher = Batcher(self._engine, max_batch, timeout_s, self._metrics)
 
     def _engine(self, tasks):

@@ -10,12 +10,12 @@ from tests.gcasun_service import faulty_server
 from tests.gcasun_service.faulty_server import CRASH, HANG, NAN, NO_MEMORY, SLOW, TIGHT
 from tests.pictures import encoded
 from tests.servers import serving, wait_for
+from tests.small_weights import PLAIN
 
 
 def faulty(*arguments, **settings):
-    return serving(
-        "--device", "cpu", *arguments, command=[sys.executable, faulty_server.__file__], **settings
-    )
+    command = [sys.executable, faulty_server.__file__, "--weights", PLAIN, "--device", "cpu"]
+    return serving(*arguments, command=command, **settings)
 
 
 def image(order=0, count=7, windows=1):

@@ -55,7 +55,7 @@ def client_of(counter, *, guided=True, **settings):
     network = SimpleNamespace(preset=network.preset, gates=network.gates, guided=guided)
     fake = replace(
         counter,
-        pipeline=OnTheMarks(None, counter.pipeline.preprocessing),
+        pipeline=OnTheMarks(None, counter.metadata.preprocessing),
         metadata=SimpleNamespace(name="made-up", network=network),
     )
     client = TestClient(create_app(Service(fake, Settings(**settings))))

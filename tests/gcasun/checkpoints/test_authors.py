@@ -15,6 +15,7 @@ from gcasun.checkpoints.locate import locate_weights
 from gcasun.counting.options import CountOptions
 from gcasun.counting.pipeline import Pipeline
 from gcasun.counting.windows import Plan
+from gcasun.engines.engine import Reading, Task
 from gcasun.imaging.photo import Photo
 from tests.authors_file import IMAGE, expected, state_dict
 from tests.pictures import discs, encoded
@@ -28,8 +29,9 @@ def relative_l2(ours, name):
 def test_an_import_computes_what_the_authors_code_does(authors_checkpoint):
     counter = Counter.load(authors_checkpoint, device="cpu", precision="float32")
     plan = Plan.of(576, 384, 1, counter.metadata.preprocessing)
-    densities = counter.engine(plan.cut(IMAGE, plan.corners))
-    first, wide = densities[0], plan.stitch(densities, plan.corners)
+    tasks = [Task(IMAGE[:, x : x + 384].copy()) for x, _ in plan.corners]
+    densities = [one.maps["density"] for one in counter.engine(tasks)]
+    first, wide = densities[0], plan.stitch(dict(zip(plan.corners, densities, strict=True)))
 
     assert relative_l2(first[::7, ::7], "window") < 1e-4
     assert (
@@ -129,15 +131,15 @@ def test_the_download_survives_an_interruption_and_happens_once(tmp_path, monkey
 
 @pytest.mark.parametrize(("count", "diameter", "zoomed"), [(40, 60, False), (2500, 12, True)])
 def test_zoom_works_on_the_authors_sharp_densities(count, diameter, zoomed):
-    def perfect(windows):
-        densities = np.zeros(windows.shape[:3], np.float32)
-        for window, density in zip(windows, densities, strict=True):
-            labels, found = ndimage.label(window[..., 0] > 170)
-            centres = ndimage.center_of_mass(labels > 0, labels, range(1, found + 1))
-            np.add.at(density, tuple(np.reshape(centres, (-1, 2)).astype(int).T), 1)
-        return ndimage.gaussian_filter(densities, (0, 1, 1))
+    def perfect(task):
+        density = np.zeros((384, 384), np.float32)
+        labels, found = ndimage.label(task.pixels[..., 0] > 170)
+        centres = ndimage.center_of_mass(labels > 0, labels, range(1, found + 1))
+        np.add.at(density, tuple(np.reshape(centres, (-1, 2)).astype(int).T), 1)
+        return Reading({"density": ndimage.gaussian_filter(density, 1)})
 
     photo = Photo(discs(count, (1000, 1000), diameter)[0])
-    result = Pipeline(perfect, METADATA.preprocessing, "").count(photo, CountOptions())
+    pipeline = Pipeline(lambda tasks: list(map(perfect, tasks)), METADATA, "")
+    result = pipeline.count(photo, CountOptions())
     assert (result.zoom > 1) == zoomed
     assert len(result.points) == pytest.approx(count, rel=0.1)

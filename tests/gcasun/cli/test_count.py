@@ -5,9 +5,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
+from gcasun.checkpoints.format import load_checkpoint
+from gcasun.checkpoints.locate import locate_weights
+from gcasun.checkpoints.metadata import Preprocessing
+from gcasun.counting.gate_masks import gate_masks
+from gcasun.counting.looks import View
+from gcasun.counting.windows import Plan
+from gcasun.imaging.overlay import with_heat
+from gcasun.imaging.photo import Photo
 from gcasun.labels.readers import read_labels
 from tests.pictures import coins, discs, write_labelled
 
@@ -88,10 +97,22 @@ def test_the_first_examples_in_the_manual_run(photos, gcasun, counter, monkeypat
         assert (status, bool(output)) == (0, True), line
 
 
-def test_the_masks_are_drawn_beside_the_image(photos, gcasun):
-    assert gcasun("gates", photos / "a.jpg", "--out", "masks.png")[0] == 0
+def test_the_masks_are_drawn_beside_the_image_and_pick_out_its_objects(photos, gcasun):
+    picture = discs(8, (576, 384), 64)[0]
+    picture.save("large.png")
+    assert gcasun("gates", "large.png", "--out", "masks.png")[0] == 0
     with Image.open("masks.png") as sheet:
-        assert sheet.size == (4 * 640, 640)
+        assert sheet.size == (4 * 640, 427)
+        image, *panels = np.split(np.asarray(sheet.convert("RGB"), float), 4, axis=1)
+    assert np.abs(image - picture.resize((640, 427))).mean() < 1
+    frame = View(Photo(picture), (0, 0, 576, 384)).at(Plan(1, 384, 384, Preprocessing()))
+    on_discs = frame.pixels[2::4, 2::4, 0] > 150
+    masks = gate_masks(load_checkpoint(locate_weights(None)), frame)
+    for mask, panel in zip(masks, panels, strict=True):
+        assert mask[on_discs].mean() > mask[~on_discs].mean() + 0.05
+        stretched = (mask - mask.min()) / np.ptp(mask)
+        expected = with_heat(Image.fromarray(image.astype(np.uint8)), stretched, 0.75)
+        assert np.abs(panel - expected)[60:-60].mean() < 1  # clear of the caption
 
 
 def test_the_command_starts_without_more_than_counting_needs():

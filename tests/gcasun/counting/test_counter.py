@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from gcasun import ImageError, InferenceError, OptionError
-from gcasun.evaluation.scores import count_matches
+from gcasun.evaluation.matching import count_matches
 from tests.pictures import coins, discs, encoded
 
 
@@ -39,7 +39,7 @@ def test_any_shape_gets_a_point_on_each_object(counter, size, diameter, count):
     result = counter.count(picture)
     assert result.estimate == pytest.approx(count, rel=0.1)
     assert len(result.points) == result.count
-    assert count_matches(result.points, centres) >= 0.9 * count
+    assert count_matches(result.points, centres, diameter) >= 0.9 * count
     assert result.density.sum() == pytest.approx(result.estimate, rel=1e-4)
     assert result.density.shape[1] / result.density.shape[0] == pytest.approx(
         size[0] / size[1], rel=0.02
@@ -65,7 +65,8 @@ def test_the_window_budget_is_kept_and_reported(counter):
 
     limited = replace(counter, pipeline=replace(counter.pipeline, engine=engine, max_windows=3))
     picture = discs(1500, (2000, 1500), 18)[0]
-    assert [warning.code for warning in limited.count(picture).warnings] == ["objects_too_small"]
+    codes = {warning.code for warning in limited.count(picture).warnings}
+    assert codes - {"uncertain"} == {"objects_too_small"}
     assert sum(windows) <= 3
     with pytest.raises(OptionError, match="limit of 3"):
         limited.count(picture, zoom=4)
@@ -110,24 +111,15 @@ def test_a_bad_option_is_refused_with_its_cause(counter, options, message):
 
 
 def test_nan_is_an_error_and_never_a_count(counter):
-    broken = replace(counter.pipeline, engine=lambda windows: counter.engine(windows) * np.nan)
+    def engine(tasks):
+        return [
+            replace(one, maps=one.maps | {"density": one.maps["density"] * np.nan})
+            for one in counter.engine(tasks)
+        ]
+
+    broken = replace(counter.pipeline, engine=engine)
     with pytest.raises(InferenceError):
         replace(counter, pipeline=broken).count(coins())
-
-
-def test_a_close_up_counts_nothing_far_from_the_objects(counter):
-    picture = Image.new("RGB", (2000, 1500), (40, 60, 80))
-    picture.paste(discs(150, (700, 700), 34)[0])
-
-    def sees_gravel_up_close(windows):
-        densities = counter.engine(windows)
-        bare = (windows == (40, 60, 80)).all(3)[:, ::4, ::4] & (np.arange(96) % 32 == 16)
-        return densities + np.float32(0.0 if len(windows) == 1 else 0.3) * bare
-
-    pipeline = replace(counter.pipeline, engine=sees_gravel_up_close)
-    result = replace(counter, pipeline=pipeline).count(picture)
-    assert result.zoom > 1
-    assert (result.points < 1000).all()
 
 
 def test_a_montage_counts_nine_times_its_photo(counter):

@@ -8,19 +8,23 @@ from gcasun.checkpoints.authors import METADATA
 from gcasun.checkpoints.metadata import Preprocessing
 from gcasun.counting.density import Density
 from gcasun.counting.peaks import Peaks
-from gcasun.counting.points import find_points
+from gcasun.counting.points import place_points
 from gcasun.counting.windows import Plan
 
 sides = st.integers(100, 3000)
 seeds = st.integers(0, 999)
 
 
+def find_points(cells, count):
+    return place_points(cells, Peaks.of(cells).basins, count)[0]
+
+
 @given(sides, sides, st.floats(1, 2), st.sampled_from([Preprocessing(), METADATA.preprocessing]))
 def test_stitching_the_windows_of_a_map_gives_the_map_back(width, height, zoom, preprocessing):
     plan = Plan.of(width, height, zoom, preprocessing)
     whole = np.random.default_rng(0).random((plan.height // 4, plan.width // 4), np.float32)
-    parts = np.stack([whole[y // 4 :, x // 4 :][:96, :96] for x, y in plan.corners])
-    np.testing.assert_allclose(plan.stitch(parts, plan.corners), whole, rtol=1e-5)
+    parts = {(x, y): whole[y // 4 :, x // 4 :][:96, :96] for x, y in plan.corners}
+    np.testing.assert_allclose(plan.stitch(parts), whole, rtol=1e-5)
     squeeze = (width / height) / (plan.width / plan.height)
     assert max(squeeze, 1 / squeeze) < preprocessing.max_squeeze * 1.05
 

@@ -1,6 +1,5 @@
 import io
 import pickle
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,8 +7,7 @@ import pytest
 from gcasun import Counter, OptionError
 from tests.pictures import discs, encoded
 from tests.results import result_of
-
-OLD_WEIGHTS = Path(__file__).parents[2] / "data" / "format_1.safetensors"
+from tests.small_weights import PLAIN
 
 
 def test_the_report_has_each_objects_box_score_and_kind():
@@ -57,7 +55,7 @@ def test_a_result_pickles_and_still_draws(counter):
 
 
 def test_weights_that_give_only_a_density_say_which_can_do_more():
-    counter, picture = Counter.load(OLD_WEIGHTS), discs(9)[0]
+    counter, picture = Counter.load(PLAIN), discs(9)[0]
     marks = [(5, 5)]
     for asked in {"examples": marks}, {"ignore": marks}, {"like": picture}, {"include": ["kinds"]}:
         with pytest.raises(OptionError, match="bundled model"):

@@ -1,4 +1,7 @@
+import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import onnxruntime
@@ -7,60 +10,122 @@ import torch
 
 from gcasun import Counter, DeviceError
 from gcasun.checkpoints.format import load_checkpoint
+from gcasun.checkpoints.locate import locate_weights
 from gcasun.engines.cpu_engine import CpuEngine
-from gcasun.engines.devices import resolve_device
+from gcasun.engines.engine import OUTPUTS, Task
+from gcasun.engines.runtime import core
 from gcasun.engines.torch_engine import TorchEngine
-from tests.authors_file import DATA
+from gcasun.network import queries
 from tests.pictures import coins, discs
+from tests.small_weights import GUIDED
+
+WINDOWS = [np.array(discs(count)[0]) for count in (5, 60, 0, 30)]
+QUERIES = np.hstack(
+    [
+        np.random.default_rng(0).standard_normal((3, queries.APPEARANCE_WIDTH), np.float32),
+        queries.notes(np.arange(3), np.array([20.0, 0, 50])),
+    ]
+)
+TASKS = [
+    Task(WINDOWS[0], keep=True),
+    Task(WINDOWS[1], prior=False),
+    Task(WINDOWS[2], queries=QUERIES),
+    Task(WINDOWS[3], prior=False, queries=QUERIES[:1], keep=True),
+]
 
 
-def test_a_window_gives_the_same_density_in_any_batch(counter):
-    windows = np.stack([np.asarray(discs(count)[0]) for count in (5, 60, 0)])
-    np.testing.assert_allclose(counter.engine(windows)[:1], counter.engine(windows[:1]), atol=1e-3)
+class Watched(TorchEngine):
+    def __init__(self, path=GUIDED, at_once=1):
+        checkpoint = load_checkpoint(path)
+        super().__init__(checkpoint.network, checkpoint.metadata.network, "cpu", "float32")
+        self._at_once, self.ran = at_once, []
+
+    def _run(self, stage, rows):
+        self.ran.append((stage, len(rows)))
+        return super()._run(stage, rows)
 
 
-def test_the_default_precision_agrees_with_float32():
-    exact = Counter.load(device="cpu", precision="float32").count(coins()).estimate
-    assert Counter.load(device="cpu").count(coins()).estimate == pytest.approx(exact, rel=0.01)
+def assert_alike(readings, expected):
+    for one, other in zip(readings, expected, strict=True):
+        assert one.maps.keys() == other.maps.keys()
+        for name, cells in other.maps.items():
+            assert np.abs(one.maps[name] - cells).max() <= 1e-3 * np.abs(cells).max(), name
 
 
-@pytest.mark.parametrize("name", ["gpu", "cuda:x", "cuda:99"])
-def test_a_device_that_is_not_there_is_refused(name):
-    with pytest.raises(DeviceError, match=name):
-        resolve_device(name)
+def test_a_window_gives_the_same_reading_in_any_batch():
+    batched = Watched(at_once=4)
+    assert_alike(batched(TASKS), Watched()(TASKS))
+    assert batched.ran == [("encode", 4), ("prior", 2), ("read", 4)]
 
 
-def test_the_compiled_network_is_the_torch_one_from_any_state_of_the_cache(tmp_path, monkeypatch):
-    checkpoint = load_checkpoint(DATA / "format_1.safetensors")
-    windows = np.asarray(discs(30)[0])[None].copy()
-    expected = TorchEngine(checkpoint.network, torch.device("cpu"), "float32")(windows)
+def test_a_window_is_encoded_once_and_has_the_prior_only_when_asked():
+    engine = Watched()
+    [first] = engine([Task(WINDOWS[1], prior=False, keep=True)])
+    [second] = engine([Task(WINDOWS[1], keep=True, features=first.features)])
+    later = [Task(WINDOWS[1], queries=QUERIES), Task(WINDOWS[1], prior=False)]
+    readings = engine([replace(task, features=second.features) for task in later])
+    assert [stage for stage, _ in engine.ran] == ["encode", "read", "prior", *["read"] * 3]
+    assert_alike(readings, engine(later))
+    assert not np.allclose(first.maps["density"], second.maps["density"], rtol=1e-3)
+    assert (tuple(first.maps), readings[0].features) == (OUTPUTS, None)
 
-    def check():
-        np.testing.assert_allclose(CpuEngine(checkpoint, "float32")(windows), expected, rtol=1e-3)
 
-    monkeypatch.setenv("GCASUN_CACHE_DIR", str(tmp_path))
-    check()
-    [graph] = (tmp_path / "graphs").iterdir()
-    with monkeypatch.context() as patch:
-        patch.delattr("openvino.convert_model")
-        check()
-    data = graph.read_bytes()
-    graph.write_bytes(data[:-9000] + bytes(4000) + data[-5000:])
-    check()
-    monkeypatch.setenv("GCASUN_CACHE_DIR", str(graph / "cannot be made"))
-    check()
+@pytest.mark.parametrize("asked", [0, 3])
+@torch.no_grad()
+def test_the_padding_of_queries_changes_nothing(asked):
+    network = load_checkpoint(locate_weights(None)).network
+    network.accept_any_side()
+    images = torch.tensor(WINDOWS[1][None, :128, :128]).permute(0, 3, 1, 2) / 255
+    context = network.relate(network.encode(images)[0], network.prior(images))
+
+    def read(asked, rows):
+        padded = np.pad(QUERIES[:asked], ((0, rows - asked), (0, 0)))
+        return network.read(context, torch.tensor(padded)[None])
+
+    torch.testing.assert_close(read(asked, 64), read(asked, asked or 1), atol=1e-4, rtol=1e-3)
+    assert not torch.allclose(read(asked, 64).density, read(1, 64).density, rtol=1e-2)
+
+
+def test_the_cpu_engine_gives_torchs_readings_to_any_thread():
+    engine = CpuEngine(load_checkpoint(GUIDED), "float32", threads=2)
+    with ThreadPoolExecutor(4) as threads:
+        readings = list(threads.map(lambda task: engine([task])[0], TASKS * 3))
+    assert_alike(readings, Watched()(TASKS) * 3)
+
+
+def test_the_bundled_model_counts_as_torch_does_in_float32_and_nearly_so_in_bfloat16(counter):
+    eager = replace(counter.pipeline, engine=Watched(locate_weights(None)))
+    exact = replace(counter, pipeline=eager).count(coins()).estimate
+    assert counter.count(coins()).estimate == pytest.approx(exact, rel=0.01)
+    if "BF16" not in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES"):
+        with pytest.raises(DeviceError, match="Use float32"):
+            Counter.load(device="cpu", precision="bfloat16")
+        return
+    halved = Counter.load(device="cpu", precision="bfloat16").engine
+    ours, torchs = (one(TASKS[1:2])[0].maps["density"] for one in (halved, eager.engine))
+    assert 1e-4 < np.linalg.norm(ours - torchs) / np.linalg.norm(torchs) < 0.05
+
+
+def test_counting_with_a_cached_graph_imports_no_torch(counter, tmp_path):
+    coins().save(tmp_path / "photo.png")
+    command = [sys.executable, "-X", "importtime", "-m", "gcasun", "count", "--device", "cpu"]
+    done = subprocess.run([*command, tmp_path], capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert {"openvino", "torch._C", "timm"} & imported == {"openvino"}
+    assert str(counter.count(coins()).count) in done.stdout.split()
 
 
 def test_openvino_reports_nothing(counter):
     assert sys.modules["openvino.tools.ovc.telemetry_utils"].tm.__name__.endswith("telemetry_stub")
 
 
-def test_an_export_takes_any_batch(tmp_path, gcasun, counter):
-    assert gcasun("export", "--out", tmp_path / "model.onnx")[0] == 0
+def test_an_export_of_a_guided_network_maps_any_batch_of_windows_to_the_density(tmp_path, gcasun):
+    assert gcasun("export", "--weights", GUIDED, "--out", tmp_path / "model.onnx")[0] == 0
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
-    window = np.asarray(discs(30)[0])
-    expected = counter.engine(window[None].copy()).sum()
+    names = [one.name for one in session.get_inputs() + session.get_outputs()]
+    assert names == ["windows", "density"]
+    expected = [one.maps["density"] for one in Watched()([Task(one) for one in WINDOWS])]
     for batch in (1, 4):
-        [density] = session.run(["density"], {"windows": np.stack([window] * batch)})
-        assert density.sum((1, 2)) == pytest.approx([expected] * batch, rel=0.01)
+        [density] = session.run(["density"], {"windows": np.stack(WINDOWS[:batch])})
+        np.testing.assert_allclose(density, expected[:batch], rtol=0.01)
     assert b"site-packages" not in (tmp_path / "model.onnx").read_bytes()

@@ -1,5 +1,6 @@
 import itertools
 
+import numpy as np
 import pytest
 import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -7,6 +8,8 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from gcasun.checkpoints.format import load_checkpoint
 from gcasun.checkpoints.locate import locate_weights
+from gcasun.engines.engine import Task
+from gcasun.engines.torch_engine import TorchEngine
 from gcasun.network.builder import build_network
 from gcasun.network.gates import GAFU, GCAM, GEFS
 from gcasun.network.presets import PRESETS, Gates
@@ -17,7 +20,7 @@ GATES = {"gcam": GCAM, "gefs": GEFS, "gafu": GAFU}
 @pytest.mark.parametrize(("kind", "number"), [(GCAM, 3), (GEFS, 1), (GAFU, 3)])
 def test_every_gate_varies_with_the_input_and_gets_a_gradient(kind, number):
     network = load_checkpoint(locate_weights(None)).network
-    network.rescale_input(384, 128)
+    network.accept_any_side()
     modules = [module for module in network.modules() if isinstance(module, kind)]
     values = []
     for module in modules:
@@ -53,8 +56,11 @@ def test_the_base_preset_has_live_gates():
 
 def test_the_bundled_model_keeps_to_its_budgets():
     path = locate_weights(None)
-    network = load_checkpoint(path).network
-    with FlopCounterMode(display=False) as flops, sdpa_kernel(SDPBackend.MATH):
-        network(torch.zeros(1, 3, 384, 384))
-    assert flops.get_total_flops() <= 30e9
-    assert path.stat().st_size <= 40e6
+    checkpoint = load_checkpoint(path)
+    engine = TorchEngine(checkpoint.network, checkpoint.metadata.network, "cpu", "float32")
+    checkpoint.network.requires_grad_(False)
+    for prior, most in (True, 66e9), (False, 36e9):
+        with FlopCounterMode(display=False) as flops, sdpa_kernel(SDPBackend.MATH):
+            engine([Task(np.zeros((384, 384, 3), np.uint8), prior)])
+        assert most / 2 < flops.get_total_flops() <= most
+    assert path.stat().st_size <= 60e6

@@ -6,23 +6,27 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
+from scipy import ndimage
 
-from gcasun.synthesis.canvas import Canvas
+from gcasun.synthesis.canvas import Canvas, Tag
 from gcasun.synthesis.chance import Chance
 from gcasun.synthesis.kinds import Kind
 from gcasun.synthesis.layouts import compartments
 from gcasun.synthesis.materials import Materials
-from gcasun.synthesis.scene import Scene
+from gcasun.synthesis.scene import Scene, things_at
 from gcasun.synthesis.sprites import Lighting, Sprite, render
-from gcasun.training.augmentation import mosaic, on_new_ground, random_crop
+from gcasun.training.augmentation import on_new_ground
+from gcasun.training.data import TrainingData
+from gcasun.training.framing import from_afar, mosaic, random_crop, whole_view
 from gcasun.training.loss import LOSSES
 from gcasun.training.recipe import load_recipe
-from gcasun.training.samples import Samples, TrainingData
-from gcasun.training.targets import target_density
+from gcasun.training.samples import Samples
+from gcasun.training.targets import Targets
 from tests.pictures import coins, discs, write_labelled
+from tests.samples import sample_of
 
 PICTURE, CENTRES = discs(60)
-SCENE = Scene(np.asarray(PICTURE), CENTRES.astype(np.float32), np.full(60, 21, np.float32))
+SCENE = Scene(np.asarray(PICTURE), things_at(CENTRES, np.full((60, 2), 24)))
 
 
 @pytest.fixture(scope="module")
@@ -47,14 +51,18 @@ def test_validation_data_and_held_out_materials_stay_out_of_training(folder):
     assert sorted(widths) == list(range(60, 80))
 
 
-def test_samples_repeat_and_their_targets_sum_to_their_counts(folder):
-    samples = Samples(TrainingData.load([folder]), load_recipe("tiny"), 256)
+@pytest.mark.parametrize(("recipe", "guided"), [("tiny", False), ("gpu", True)])
+def test_samples_repeat_and_their_targets_sum_to_their_counts(folder, recipe, guided):
+    samples = Samples(TrainingData.load([folder]), load_recipe(recipe), 256, guided=guided)
     counts = []
-    for index in range(150):
-        scene = samples.scene(index)
-        counts.append(len(scene.points))
-        assert scene.pixels.shape == (256, 256, 3)
-        assert target_density(scene).sum() == pytest.approx(counts[-1], abs=0.01)
+    for index in range(100):
+        sample = samples[index]
+        assert sample.pixels.shape == (1 + guided, 256, 256, 3)
+        assert all(one.isfinite().all() for one in sample)
+        masses = sample.masses[:, index % 2 if guided else 0]
+        counts += masses.sum(1).tolist()
+        sums = Targets(sample).density(masses).sum((1, 2))
+        torch.testing.assert_close(sums, masses.sum(1), atol=0.01, rtol=1e-4)
     assert min(counts) == 0
     assert max(counts) > 200
     assert all(map(torch.equal, samples[7], samples[7]))
@@ -68,9 +76,41 @@ def test_points_stay_on_their_objects(seed, scale, tiled):
         return random_crop(chance, SCENE, scale, width, height)
 
     scene = mosaic(chance, crop, 256) if tiled else crop(256, 256)
-    x, y = scene.points.astype(int).T
+    x, y = scene.things["point"].astype(int).T
     assert len(x)
     assert (scene.pixels[y, x, 0] > (80 if tiled else 200)).all()
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        lambda chance: random_crop(chance, SCENE, chance.uniform(0.6, 1.5), 256, 256),
+        lambda chance: whole_view(chance, SCENE, 384),
+    ],
+)
+@given(seed=st.integers(0, 999))
+def test_boxes_stay_closely_round_their_objects(frame, seed):
+    scene = frame(Chance(seed))
+    labels = ndimage.label(scene.pixels[..., 0] > 140)[0]
+    spans, side_px = ndimage.find_objects(labels), len(labels)
+    things = scene.things
+    uncut = (np.abs(things["centre"] - side_px / 2) + things["sides"] / 2 < side_px / 2 - 1).all(1)
+    assert uncut.any()
+    for thing in things[uncut]:
+        x, y = thing["point"].astype(int)
+        edges = np.array([(axis.start, axis.stop) for axis in spans[labels[y, x] - 1][::-1]])
+        assert edges.mean(1) == pytest.approx(thing["centre"], abs=1)
+        assert np.ptp(edges, axis=1) == pytest.approx(thing["sides"], abs=2)
+
+
+@given(st.integers(0, 999))
+def test_a_scene_from_afar_has_a_small_thing_on_each_copy_of_an_object(seed):
+    scene = from_afar(Chance(seed), SCENE, None, 256)
+    whole = scene.things[scene.things["mass"] > 0.99]
+    x, y = whole["point"].astype(int).T
+    assert (scene.pixels[y, x, 0] > scene.pixels[y, x, 2]).all()
+    assert np.median(whole["sides"]) == pytest.approx(24 * scene.scale, rel=0.02)
+    assert scene.scale < 0.6
 
 
 def test_a_new_ground_leaves_the_objects_as_they_were():
@@ -87,8 +127,8 @@ def test_a_headed_figure_is_marked_near_its_top():
     for headed in (False, True):
         kind = Kind(lambda w, h: np.ones((h, w, 4), np.float32), 0.25, headed=headed)
         canvas = Canvas(ground)
-        canvas.paste(render(chance, kind, 40, 0, light).sprite(40), 50, 50, counted=True)
-        heights.append(canvas.scene().points[0, 1])
+        canvas.paste(render(chance, kind, 40, 0, light).sprite(40), 50, 50, Tag(1))
+        heights.append(canvas.scene().counted["point"][0, 1])
     assert heights == pytest.approx([50, 18], abs=3)
 
 
@@ -111,12 +151,13 @@ def test_an_object_counts_only_if_enough_of_it_shows():
         (70, 60, False),
         (109, 9, True),
     ]:
-        canvas.paste(sprite, x, y, counted=counted)
-    assert canvas.scene().points.tolist() == [[22, 20], [55, 60]]
+        canvas.paste(sprite, x, y, Tag(1, counted=counted))
+    assert canvas.scene().counted["point"].tolist() == [[22, 20], [55, 60]]
 
 
 @pytest.mark.parametrize("loss", LOSSES.values())
 def test_a_loss_is_least_at_the_target(loss):
-    target = target_density(SCENE)[None]
+    sample = sample_of(PICTURE, CENTRES, 24)
+    target = Targets(sample).density(sample.masses[:, 0])
     others = [target * 0.8, target * 1.2, target.roll(2, 1)]
     assert all(loss(target, target) < loss(other, target) for other in others)

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from PIL import Image
+from scipy.spatial import KDTree
+
+from gcasun.counting.finding import find_objects
+from gcasun.training.targets import Targets
+from tests.samples import sample_of
+
+
+def maps_of(centres, sides):
+    sample = sample_of(Image.new("RGB", (384, 384)), np.array(centres, float), np.array(sides))
+    targets, masses = Targets(sample), sample.masses[:, 0]
+    return targets.density(masses)[0].numpy(), targets.boxes(masses)[0].numpy()
+
+
+def test_the_boxes_that_training_encodes_are_the_boxes_found():
+    centres = [(30.5, 41), (50, 41), (200, 90), (301, 290.5), (100, 300), (9, 370)]
+    sides = [(16, 16), (20, 14), (220, 30), (120, 150), (6, 5), (18, 28)]
+    found = find_objects(*maps_of(centres, sides))
+    order = KDTree(found.points).query(centres)[1]
+    assert len(found.points) == round(found.estimate) == 6
+    np.testing.assert_allclose(found.centres[order], centres, atol=0.5)
+    np.testing.assert_allclose(found.sides[order], sides, rtol=0.03)
+    assert found.scores.min() > 0.9
+
+
+def test_votes_join_a_broad_hill_with_several_tops_into_one_object():
+    _, boxes = maps_of([(190, 190)], [(240, 60)])
+    density = np.zeros((96, 96), np.float32)
+    density[47, 37:58:5] = 0.2
+    found = find_objects(density, boxes)
+    np.testing.assert_allclose(found.centres, [(190, 190)], atol=1)
+    assert found.estimate == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(("mass", "count"), [(0.5, 1), (0.95, 2)])
+def test_near_fragments_are_joined_only_if_they_make_one_object(mass, count):
+    density = np.zeros((96, 96), np.float32)
+    density[40, [40, 46]] = mass
+    found = find_objects(density, np.tile(np.float32([0, 0, 1, 1]), (96, 96, 1)))
+    assert len(found.points) == count
+    assert found.scores.min() > 0.9
+
+
+def test_objects_that_run_together_get_a_point_each_and_low_scores():
+    density, boxes = maps_of([(100, 100)], [(40, 40)])
+    found = find_objects(3 * density, boxes)
+    assert len(np.unique(found.centres, axis=0)) == 3
+    assert found.scores.max() < 0.6
