@@ -54,7 +54,9 @@ def build_optimisers(network: GCASUN, settings: Optimiser) -> list[Optimizer]:
     for name, parameter in network.named_parameters():
         matrix = parameter.ndim > 1 and not re.search("bias_table|_token|pos_embed", name)
         # GCAM writes into the pretrained stream, so its output moves as slowly as the encoder.
-        if _name_in_swin(name, len(network.encoder)) or ".gcam.linear." in name:
+        # A frozen encoder takes all of GCAM with it, and then needs no backward pass.
+        gcam = ".gcam.linear." if settings.encoder_rate else ".gcam."
+        if _name_in_swin(name, len(network.encoder)) or gcam in name:
             groups[settings.encoder_rate, matrix].append(parameter)
         elif name.startswith("prior.vit."):
             groups[settings.prior_rate, matrix].append(parameter)

@@ -3,7 +3,7 @@
 import tomllib
 from importlib.resources import files
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -97,17 +97,31 @@ class Recipe(_Section):
 
 
 def load_recipe(name_or_file: str) -> Recipe:
+    try:
+        return Recipe.model_validate(_keys_of(name_or_file))
+    except (tomllib.TOMLDecodeError, UnicodeError, ValidationError) as error:
+        raise DataError(f"The recipe {name_or_file} is not valid: {error}") from None
+
+
+def _keys_of(name_or_file: str) -> dict[str, Any]:
+    """The key `extends` names one of our recipes, which gives all that this one leaves out."""
     named = {
         file.name.removesuffix(".toml"): file
         for file in (files("gcasun.training") / "recipes").iterdir()
     }
-    file = named.get(name_or_file, Path(name_or_file))
+    known = ", ".join(sorted(named))
     try:
-        return Recipe.model_validate(tomllib.loads(file.read_text("utf-8-sig")))
+        keys = tomllib.loads(named.get(name_or_file, Path(name_or_file)).read_text("utf-8-sig"))
     except OSError:
         raise DataError(
-            f"There is no recipe {name_or_file}. Give a TOML file or one of: "
-            f"{', '.join(sorted(named))}."
+            f"There is no recipe {name_or_file}. Give a TOML file or one of: {known}."
         ) from None
-    except (tomllib.TOMLDecodeError, UnicodeError, ValidationError) as error:
-        raise DataError(f"The recipe {name_or_file} is not valid: {error}") from None
+    if (parent := keys.pop("extends", None)) is None:
+        return keys
+    if str(parent) not in named:
+        raise DataError(f"The recipe {name_or_file} can extend only one of: {known}.")
+    inherited = _keys_of(parent)
+    for name, value in keys.items():
+        both = isinstance(value, dict) and isinstance(inherited.get(name), dict)
+        inherited[name] = inherited[name] | value if both else value
+    return inherited
