@@ -26,6 +26,7 @@ class OnTheMarks:
     engine: object
     preprocessing: object
     studied: list = field(default_factory=list)
+    make_room: object = None
 
     def first_plan(self, photo, options, like=None):
         check_marks(like or photo, options)
