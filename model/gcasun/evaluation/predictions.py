@@ -79,7 +79,11 @@ def drawn_examples(one: Labelled, count: int, *, clicks: bool) -> Any:
         raise DataError(f"{one.path} has a count but no points, so no example can be drawn.")
     if one.example_boxes is not None and not clicks:
         return one.example_boxes[:count].tolist()
-    marks = (one.points if clicks or one.boxes is None else one.boxes).tolist()
+    marks = one.points.tolist()
+    if one.boxes is not None and not clicks:
+        # A box under a pixel, as a slip of the mouse leaves in labels, is no valid mark.
+        for index in np.flatnonzero((one.boxes[:, 2:] - one.boxes[:, :2] >= 1).all(1)):
+            marks[index] = one.boxes[index].tolist()
     order = random.Random(one.path.name).sample(range(one.count), one.count)
     if not one.classes:
         return [marks[index] for index in order[: min(count, MAX_MARKS)]]
