@@ -53,6 +53,12 @@ def authors_checkpoint(tmp_path_factory):
 
 
 @pytest.fixture
+def loaded(counter, monkeypatch):
+    """Commands in this process get the session's counter, and do not compile their own."""
+    monkeypatch.setattr(Counter, "load", lambda *_, **__: counter)
+
+
+@pytest.fixture
 def in_torch(monkeypatch):
     """Counters in this process skip the conversion, which is slow and has tests of its own."""
 

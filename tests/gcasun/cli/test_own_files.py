@@ -9,7 +9,7 @@ from gcasun.atomic import write_atomically
 from tests.pictures import write_labelled
 
 
-def test_a_report_replaces_an_earlier_report_and_nothing_else(tmp_path, gcasun):
+def test_a_report_replaces_an_earlier_report_and_nothing_else(tmp_path, gcasun, loaded):
     write_labelled(tmp_path, [5])
     labels = tmp_path / "points.json"
     before = labels.read_bytes()

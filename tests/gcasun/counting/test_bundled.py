@@ -4,7 +4,13 @@ import numpy as np
 import pytest
 from PIL import ImageDraw
 
+from gcasun.checkpoints.format import load_checkpoint
+from gcasun.checkpoints.locate import locate_weights
+from gcasun.counting.gate_masks import gate_masks
+from gcasun.counting.looks import View
+from gcasun.counting.windows import Plan
 from gcasun.evaluation.matching import count_matches, fitting_boxes
+from gcasun.imaging.photo import Photo
 from tests.pictures import boxes_round, discs, two_kinds
 from tests.stand_in import codes
 
@@ -64,3 +70,11 @@ def test_a_mark_on_bare_ground_is_no_confident_count(counter):
     result = counter.count(picture, examples=[(340, 190)])
     assert {"example_not_found", "uncertain"} <= set(codes(result))
     assert result.confidence < 0.6
+
+
+def test_gcams_masks_pick_out_the_objects():
+    checkpoint, photo = load_checkpoint(locate_weights(None)), Photo(discs(12, diameter=48)[0])
+    frame = View(photo, (0, 0, 384, 384)).at(Plan(1, 384, 384, checkpoint.metadata.preprocessing))
+    on_discs = frame.pixels[2::4, 2::4, 0] > 150
+    for mask in gate_masks(checkpoint, frame):
+        assert mask[on_discs].mean() > mask[~on_discs].mean() + 0.05

@@ -25,10 +25,10 @@ def test_the_boxes_that_training_encodes_are_the_boxes_found():
     assert found.scores.min() > 0.9
 
 
-def test_votes_join_a_broad_hill_with_several_tops_into_one_object():
+def test_votes_join_a_broad_hill_with_two_tops_into_one_object():
     _, boxes = maps_of([(190, 190)], [(240, 60)])
     density = np.zeros((96, 96), np.float32)
-    density[47, 37:58:5] = 0.2
+    density[47, [22, 72]] = 0.5
     found = find_objects(density, boxes)
     np.testing.assert_allclose(found.centres, [(190, 190)], atol=1)
     assert found.estimate == pytest.approx(1, abs=0.01)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -76,3 +77,9 @@ def test_examples_are_drawn_from_each_class_and_repeat():
     assert all(box in SIX.boxes[:4].tolist() for box in examples["a"])
     assert sorted(examples["b"]) == SIX.boxes[4:].tolist()
     assert drawn_examples(SIX, 1, clicks=True)["b"][0] in POINTS[4:].tolist()
+
+
+def test_a_labelled_box_under_a_pixel_is_marked_by_its_point():
+    slipped = replace(SIX, boxes=boxes_round(POINTS, 0.4), classes=())
+    options = CountOptions.parse({"examples": drawn_examples(slipped, 6, clicks=False)})
+    assert sorted(map(list, options.marks)) == POINTS.tolist()

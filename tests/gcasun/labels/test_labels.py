@@ -211,8 +211,8 @@ def test_labels_of_a_rotated_12_megapixel_photo_land_on_its_objects(tmp_path, to
     }
     (tmp_path / "a.json").write_text(json.dumps(content))
 
-    [[scene]] = TrainingData.load([tmp_path]).kinds.values()
-    x, y = scene.points.astype(int).T
+    [scene] = TrainingData.load([tmp_path]).sets[0].scenes
+    x, y = scene.things["point"].astype(int).T
     assert scene.pixels.shape == (512, 384, 3)
     assert (scene.pixels[y, x, 0] > 200).sum() == 9
 

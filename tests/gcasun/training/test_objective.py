@@ -1,0 +1,47 @@
+"""Each term of a guided network's loss pulls the right way."""
+
+import pytest
+import torch
+import torch.nn.functional as F
+
+from gcasun.training import loss
+from gcasun.training.targets import Targets
+from tests.pictures import discs
+from tests.samples import sample_of
+
+
+def targets_of(diameter):
+    sample = sample_of(*discs(9, diameter=diameter), diameter)
+    return Targets(sample), sample.masses[:, 0]
+
+
+@pytest.mark.parametrize("cells", [1, 2, 4])
+def test_a_mask_should_be_high_on_objects(cells):
+    targets, masses = targets_of(48)
+    bodies = targets.bodies(masses)
+    right = F.avg_pool2d(bodies, cells)
+    losses = [loss.mask_loss(mask, bodies) for mask in (right, 0 * right + 0.5, 1 - right)]
+    assert losses[0] < losses[1] < losses[2]
+    assert 16 * bodies.sum() == pytest.approx(9 * torch.pi * 24**2, rel=0.3)
+
+
+@pytest.mark.parametrize(("diameter", "flag"), [(4, 1), (24, 0)])
+def test_only_small_objects_are_flagged(diameter, flag):
+    targets, masses = targets_of(diameter)
+    assert targets.small(masses).max() == pytest.approx(flag)
+
+
+def test_kinds_should_lie_apart_but_unknown_ones_and_padding_anywhere():
+    ids = torch.tensor([[[1, 0], [1, 0], [1, 1], [1, -1], [-1, -1]]])
+
+    def at(*places):
+        return loss.kind_loss(torch.tensor(places, dtype=torch.float32)[None, :, None], ids)
+
+    assert at(0, 0, 5, 0, 0) < min(at(0, 0, 0, 0, 0), at(0, 5, 10, 0, 0)) / 10
+    assert at(0, 0, 5, 0, 0) == at(0, 0, 5, 9, 7)
+
+
+def test_the_expected_error_should_be_the_error():
+    target = torch.full((1, 96, 96), 0.01)
+    low, right, high = (loss.error_loss(n * target, 1.5 * target, target) for n in (0.2, 0.5, 1))
+    assert right < min(low, high)
