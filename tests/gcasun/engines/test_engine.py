@@ -115,6 +115,15 @@ def test_counting_with_a_cached_graph_imports_no_torch(counter, tmp_path):
     assert str(counter.count(coins()).count) in done.stdout.split()
 
 
+def test_a_cpu_that_is_held_to_avx2_counts_in_float32(monkeypatch):
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
+    script = (
+        "import sys, numpy, gcasun; counter = gcasun.Counter.load(sys.argv[1], device='cpu'); "
+        "counter.count(numpy.zeros((9, 9, 3), 'uint8')); print(counter.engine.precision)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, GUIDED]).strip() == b"float32"
+
+
 def test_openvino_reports_nothing(counter):
     assert sys.modules["openvino.tools.ovc.telemetry_utils"].tm.__name__.endswith("telemetry_stub")
 
