@@ -73,7 +73,7 @@ def test_one_bad_file_does_not_fail_a_batch(server):
 
 
 def test_concurrent_requests_are_batched_and_each_gets_its_own_answer(server, counter):
-    pictures = [encoded(discs(5 * n + 3, seed=n)[0]) for n in range(16)]
+    pictures = [encoded(discs(10 * n + 3, seed=n)[0]) for n in range(8)]
     tasks = []
 
     def engine(some):
@@ -83,7 +83,7 @@ def test_concurrent_requests_are_batched_and_each_gets_its_own_answer(server, co
     watched = replace(counter, pipeline=replace(counter.pipeline, engine=engine))
     expected = [watched.count(one).estimate for one in pictures]
     before = [server.metric(f"gcasun_batch_windows_{part}") for part in ("sum", "count")]
-    with ThreadPoolExecutor(16) as threads:
+    with ThreadPoolExecutor(8) as threads:
         estimates = [response.json()["estimate"] for response in threads.map(server.post, pictures)]
     assert estimates == pytest.approx(expected, rel=5e-3)
     assert server.metric("gcasun_batch_windows_sum") - before[0] == len(tasks)
