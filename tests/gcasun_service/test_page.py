@@ -22,6 +22,15 @@ def has_mark(marks, place):
     return np.linalg.norm(marks - place, axis=1).min() < 6
 
 
+def clear_circle():
+    """Round three to eight discs, with its rim as far as can be from every disc."""
+    centres = GRID[(np.abs(GRID - 192) < 60).all(1)]
+    distances = np.sort(np.linalg.norm(centres[:, None] - CENTRES, axis=2))[:, 2:9]
+    gaps = np.diff(distances)
+    best, rank = np.unravel_index(gaps.argmax(), gaps.shape)
+    return centres[best], distances[best, rank : rank + 2].mean()
+
+
 def answer_with(user, **fields):
     """Changes the server's answers, to get what no small picture is sure to give."""
     answer = {"warnings": [], "image": {"width": 384, "height": 384}} | fields
@@ -102,11 +111,10 @@ def test_the_headline_is_the_marks_in_the_area(user):
     user.tap((2, 2), (180, 2), (180, 216), (380, 216), (380, 380), (2, 380), (2, 2))
     check((x < 180) | (y > 216))
 
-    distances = np.sort(np.hypot(x - 192, y - 192))[5:15]
-    radius = distances[np.diff(distances).argmax() :][:2].mean()
+    centre, radius = clear_circle()
     user.choose("Area", "Circle")
-    user.drag((192, 192), (192, 192 + radius))
-    check(np.hypot(x - 192, y - 192) < radius)
+    user.drag(centre, centre + np.array([0, radius]))
+    check(np.linalg.norm(CENTRES - centre, axis=1) < radius)
 
     user.tap((5, 5))
     user.sees("#hint", "outside the area")
