@@ -7,7 +7,7 @@ export const UNNAMED = { name: "object", colour: "#e6195e" };
 // One for each kind that the server allows. All bear white numbers; yellow is kept for doubt.
 // prettier-ignore
 const COLOURS = [
-  "#1f6fff", "#0a8f3c", "#e05a00", "#9333ea", "#008b9e", "#c81e1e", "#8a5a2b", "#c026b3",
+  "#e05a00", "#1f6fff", "#0a8f3c", "#9333ea", "#008b9e", "#c81e1e", "#8a5a2b", "#c026b3",
   "#5c7c00", "#1e3a8a", "#475569", "#7f1d1d", "#065f46", "#6d6af0", "#9a7400", "#111111",
 ];
 export const MAX_KINDS = COLOURS.length;
