@@ -31,9 +31,18 @@ class Survey:
 
 
 def survey(
-    reader: Reader, view: View, first: Plan, budget: int | None, asked: Marks | Guide | None
+    reader: Reader,
+    view: View,
+    first: Plan,
+    budget: int | None,
+    asked: Marks | Guide | None,
+    *,
+    only_at_marks: bool = False,
 ) -> Survey:
-    """`budget` is the windows that closer looks may take. None fixes the zoom."""
+    """`budget` is the windows that closer looks may take. None fixes the zoom.
+
+    A picture that only holds examples needs a closer look `only_at_marks`.
+    """
     frame = view.at(first)
     hasty, look, guide = _look(reader, frame, first.corners, asked)
     sighting = wide = Sighting.of(look, view.box)
@@ -46,10 +55,13 @@ def survey(
     while need and budget and (step := zoom.closer(need, look.frame.plan, view.size, budget)):
         if asked is None and own is None:
             own = _own_guides(reader, look, wide)
-        hasty, look, guide = _look(reader, view.at(step.plan), step.corners, asked, own)
+        frame, corners = view.at(step.plan), step.corners
+        if only_at_marks and isinstance(asked, Marks):
+            corners = sorted(set(asked.homes(frame)))
+        hasty, look, guide = _look(reader, frame, corners, asked, own)
         sighting = Sighting.of(look, view.box).over(sighting)
         doubts["prior"] = signs.disagreement(hasty["density"].sum(), look["density"].sum())
-        need, budget = zoom.need_of(look), budget - len(step.corners)
+        need, budget = zoom.need_of(look), budget - len(corners)
         if need and need.size_px > zoom.TOO_SMALL_PX:
             need = None
     doubts |= signs.of_masses(sighting.masses, sighting.estimate)

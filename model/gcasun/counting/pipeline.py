@@ -50,7 +50,8 @@ class Pipeline:
             like, marks = guided.as_one_example(like)
         view = View(like, (0, 0, like.width, like.height), None, self.make_room)
         plan = self._plan(like, CountOptions())
-        seen = guided.survey(self._reader, view, plan, self._budget(plan), marks)
+        budget = self._budget(plan)
+        seen = guided.survey(self._reader, view, plan, budget, marks, only_at_marks=True)
         assert seen.guide
         boxes, missed = seen.sighting.boxes_at(marks.examples)
         return replace(

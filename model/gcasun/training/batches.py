@@ -4,6 +4,8 @@ import itertools
 import math
 import os
 import queue
+import signal
+import sys
 import threading
 from collections.abc import Iterable, Iterator
 
@@ -78,5 +80,8 @@ def _as_ready(parts: Iterable[Sample], least: int, most: int) -> Iterator[list[S
 
 
 def _set_up_worker(worker: int) -> None:
-    os.setpgrp()  # a signal to the run's process group is for the main process to act on
+    # A signal to the run's process group is for the main process to act on.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        os.setpgrp()
     cv2.setNumThreads(0)
