@@ -15,6 +15,8 @@ from gcasun.network.queries import BOX_UNIT_PX, LEAST_OFFSET_UNIT_PX
 
 _VOTE_BLUR_CELLS = 0.6  # joins votes that fall on either side of a cell's edge
 _LEAST_FRAGMENT = 0.03  # of an object; less is haze, and not worth joining to anything
+_RESOLVED_PX = 16  # four cells
+_EXCESS_POWER = 0.5  # so one such candidate needs a mass of 2.25 to be two objects
 _JOIN_DISTANCE = 0.4  # in box sides: fragments this near may be one object,
 _JOIN_MASS = 1.35  # if together they make little more than one
 
@@ -58,7 +60,9 @@ def find_objects(density: NDArray[np.float32], boxes: NDArray[np.float32]) -> Fo
     labels = _joined(sums_by(labels, weights), _means(labels, weights, values))[labels]
 
     masses, means = sums_by(labels, weights), _means(labels, weights, values)
-    whole = drawn_to_whole(masses)
+    # Two objects that are large enough to tell apart would have voted for two centres.
+    resolved = sides_px(means).min(1) >= _RESOLVED_PX
+    whole = drawn_to_whole(np.where(resolved & (masses > 1), masses**_EXCESS_POWER, masses))
     cells = density * (whole / np.maximum(masses, 1e-9)).astype(np.float32)[labels].reshape(shape)
     points, owners = place_points(cells, labels, math.floor(whole.sum() + 0.5))
     points, seats = points * CELL_PX, np.bincount(owners, minlength=len(masses))[owners]
