@@ -14,7 +14,7 @@ AUTHORS_URL = "https://github.com/Amordia/GCA-SUNet/releases/download/Release/gc
 def locate_weights(weights: str | os.PathLike[str] | None) -> Path:
     """None or "bundled" is the bundled checkpoint; "authors" is theirs, fetched on first use."""
     if weights is None or weights == "bundled":
-        return Path(str(files("gcasun_weights") / "gcasun-tiny.safetensors"))
+        return Path(str(files("gcasun_weights") / "gcasun-everyday.safetensors"))
     return _authors() if weights == "authors" else Path(weights)
 
 

@@ -24,6 +24,8 @@ class Preprocessing(BaseModel):
     """Whether each peak's mass is drawn towards a whole number of objects."""
     clear_error: float = Field(0, ge=0)
     """A window skips the prior if the error expected without it is under this share of it."""
+    guide_closer_look: bool = False
+    """Whether a closer look gets the wide one's objects as examples, which weak weights misuse."""
 
 
 class Calibration(BaseModel):

@@ -42,7 +42,7 @@ def certainty_of(
     # The true counts for which this one would be right, and half an object for their rounding.
     least, most = min(count - 1, math.ceil(count / 1.1)), max(count + 1, math.floor(count / 0.9))
     below, up_to = np.interp([least - 0.5 if least > 0 else -FEW, most + 0.5], truths, levels)
-    confidence = float(min(up_to - below, 0.99))
+    confidence = float(min(up_to - below, calibration.least_confidence if lost else 0.99))
     return Certainty(
         Range(low=min(count, max(0, round(low))), high=max(count, round(high))),
         confidence,

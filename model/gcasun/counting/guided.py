@@ -53,7 +53,7 @@ def survey(
     own = None
     # Twice only if the objects were so small that the first look misjudged their size.
     while need and budget and (step := zoom.closer(need, look.frame.plan, view.size, budget)):
-        if asked is None and own is None:
+        if asked is None and own is None and first.preprocessing.guide_closer_look:
             own = _own_guides(reader, look, wide)
         frame, corners = view.at(step.plan), step.corners
         if only_at_marks and isinstance(asked, Marks):

@@ -164,9 +164,10 @@ def test_fine_tuning_learns_and_ctrl_c_keeps_what_was_learnt(tmp_path, gcasun, e
     assert load_checkpoint(out).metadata.calibration is None  # it was of other weights
 
 
-def test_validating_on_enough_photos_calibrates_anew(tmp_path, data, recipe, gcasun, eager):
+def test_validating_on_enough_photos_calibrates_anew(tmp_path, recipe, gcasun):
+    data = write_labelled(tmp_path / "data", [0] * 2)
     held_out = write_labelled(tmp_path / "held out", [0] * 21)
-    command = ["train", data, "--recipe", recipe, "--weights", eager, "--validate", held_out]
+    command = ["train", data, "--recipe", recipe, "--weights", GUIDED, "--validate", held_out]
     assert gcasun(*command, "--out", tmp_path / "out")[0] == 0
     metadata = load_checkpoint(tmp_path / "out").metadata
     assert (metadata.training[-1].steps, metadata.calibration.photos) == (6, 21)

@@ -43,8 +43,13 @@ def test_near_fragments_are_joined_only_if_they_make_one_object(mass, count):
     assert found.scores.min() > 0.9
 
 
-def test_objects_that_run_together_get_a_point_each_and_low_scores():
+def test_a_large_candidate_with_too_much_mass_is_one_object():
     density, boxes = maps_of([(100, 100)], [(40, 40)])
+    assert len(find_objects(1.7 * density, boxes).points) == 1
+
+
+def test_small_objects_that_run_together_get_a_point_each_and_low_scores():
+    density, boxes = maps_of([(100, 100)], [(14, 14)])
     found = find_objects(3 * density, boxes)
     assert len(np.unique(found.centres, axis=0)) == 3
     assert found.scores.max() < 0.6
