@@ -70,6 +70,8 @@ class GCAM(nn.Module):
         score = projected.mean(-1, keepdim=True)
         mask = self.gate(torch.cat([self._support(projected), projected, score], -1))
         modulated: Tensor = self.linear(self.norm_out(features * mask + self.widen(projected)))
+        if not self.linear.weight.requires_grad:  # a frozen encoder then needs no backward pass
+            modulated = modulated.detach()
         return x + modulated, mask
 
     def _support(self, projected: Tensor) -> Tensor:

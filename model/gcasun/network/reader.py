@@ -55,6 +55,7 @@ class Matcher(nn.Module):
     """Cues for each cell: how like the queries it is, and what is being asked.
 
     A cosine needs no training to hold for a new sort of object, which attention's weights do.
+    The first cue is taught to be the logit that the cell is on an object that was asked for.
     """
 
     def __init__(self) -> None:
@@ -113,6 +114,7 @@ class _SurveyBlock(nn.Module):
         self.out = silent_linear(width, width)
         self.mlp = nn.Sequential(*projection(width, width), nn.GELU(), silent_linear(width, width))
         self.heads = max(1, width // (2 * HEAD_WIDTH))
+        self.fused_attn = True  # as timm's blocks name it
 
     def forward(self, x: Tensor, asked: Tensor, bias: Tensor) -> Tensor:
         tokens = self.norm(x)
@@ -121,7 +123,11 @@ class _SurveyBlock(nn.Module):
             one.unflatten(-1, (self.heads, -1)).transpose(1, 2)
             for one in (self.query(tokens), keys, values)
         )
-        attended = F.scaled_dot_product_attention(queries, keys, values, bias.to(keys.dtype))
+        bias = bias.to(keys.dtype)
+        if self.fused_attn:
+            attended = F.scaled_dot_product_attention(queries, keys, values, bias)
+        else:
+            attended = (queries * keys.shape[-1] ** -0.5 @ keys.mT + bias).softmax(-1) @ values
         x = x + self.out(attended.transpose(1, 2).flatten(2))
         result: Tensor = x + self.mlp(x)
         return result

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from timm.data.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
-from timm.models.swin_transformer import SwinTransformerBlock, WindowAttention
+from timm.models.swin_transformer import SwinTransformerBlock
 from torch import Tensor, nn
 
 from gcasun.network.gates import HEAD_WIDTH
@@ -126,11 +126,11 @@ class GCASUN(nn.Module):
     def decoder_stages(self) -> list[DecoderStage]:
         return [stage for stage in self.decoder if isinstance(stage, DecoderStage)]
 
-    def fuse_attention(self) -> None:
-        """Have the Swin blocks use torch's fused attention kernels, which pay on a GPU."""
-        for attention in self.modules():
-            if isinstance(attention, WindowAttention):
-                attention.fused_attn = True
+    def fuse_attention(self, *, fused: bool = True) -> None:
+        """torch's fused kernels pay on a GPU. In bfloat16 on a CPU they take twice the time."""
+        for module in self.modules():
+            if hasattr(module, "fused_attn"):
+                module.fused_attn = fused  # type: ignore[assignment]
 
     def accept_any_side(self) -> None:
         """Have the Swin blocks work out their masks at each call. No weight depends on the side."""

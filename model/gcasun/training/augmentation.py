@@ -72,7 +72,8 @@ def through_camera(chance: Chance, scene: Scene, cast: tuple[float, float]) -> S
         )
     pixels = to_bytes(picture)
     if chance.hit(0.7):
-        jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, chance.randint(45, 95)])[1]
+        quality = chance.randint(20 if size_px > 20 else 45, 95)
+        jpeg = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
         pixels = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR))
     restored = cv2.resize(pixels, (side_px, side_px), interpolation=cv2.INTER_CUBIC)
     return replace(scene, pixels=np.asarray(restored))

@@ -9,6 +9,7 @@ from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 from torch.optim.swa_utils import get_ema_multi_avg_fn
 
+from gcasun.engines.torch_engine import has_fast_bfloat16
 from gcasun.network.presets import WINDOW_PX
 from gcasun.network.unet import GCASUN
 from gcasun.training.objective import Terms, objective_for
@@ -38,6 +39,8 @@ class Learner:
         self._optimisers = build_optimisers(network, recipe.optimiser)
         if any(phase.crop_px != WINDOW_PX for phase in recipe.phases):
             network.accept_any_side()
+        if has_fast_bfloat16(device):
+            network.fuse_attention(fused=device.type == "cuda")
         self._objective = objective_for(network, recipe)
         if distributed.is_initialized():
             self._objective = DistributedDataParallel(self._objective)

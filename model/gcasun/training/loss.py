@@ -13,6 +13,7 @@ from gcasun.synthesis.scene import UNKNOWN
 _CROWD = 300  # objects, past which an image weighs no more
 _WORST_RATIO = 5  # of an error to the one expected, past which its pull grows no more
 _ERROR_CELLS = 16  # the side of the squares whose error the network estimates
+_TEMPER = 2.5  # the loss at which a window pulls half as hard as it would
 _LEAST_ERROR = 0.03  # objects to a square
 
 
@@ -46,6 +47,14 @@ def squared_loss(density: Tensor, target: Tensor) -> Tensor:
 LOSSES = {"poisson": poisson_loss, "squared": squared_loss}
 
 
+def tempered(losses: Tensor) -> Tensor:
+    """A window in which the wrong thing is counted can cost a hundred times the usual.
+
+    It would drown its batch, and teach that when in doubt it is safest to count nothing.
+    """
+    return _TEMPER * torch.log1p(losses / _TEMPER)
+
+
 def box_loss(boxes: Tensor, target: Tensor, boxed_density: Tensor) -> Tensor:
     errors = (boxes - target).abs().sum(-1).clamp(max=8)
     return (errors * boxed_density).sum((1, 2)) / (boxed_density.sum((1, 2)) + 2)
@@ -67,13 +76,23 @@ def error_loss(expected: Tensor, density: Tensor, target: Tensor) -> Tensor:
 
 def mask_loss(mask: Tensor, bodies: Tensor) -> Tensor:
     """Teaches GCAM's mask to find the objects. Their cells weigh as much as all the others."""
-    on = _by_area(bodies, bodies.shape[1] // mask.shape[1]) * (mask.shape[1] / bodies.shape[1]) ** 2
-    mask = 0.001 + 0.998 * mask.float()
-    found, passed = (
-        -(weights * chance.log()).sum((1, 2)) / (weights.sum((1, 2)) + 2)
-        for weights, chance in ((on, mask), (1 - on, 1 - mask))
-    )
-    return (found + passed) / 2
+    on = _shares(bodies, mask)
+    return (_surprise(mask, on) + _surprise(1 - mask, 1 - on)) / 2
+
+
+def likeness_loss(chance: Tensor, wanted: Tensor, counted: Tensor) -> Tensor:
+    """Teaches the matcher directly. Objects that were not asked for weigh as much as the ground."""
+    rivals = _shares((counted - wanted).relu(), chance)
+    return mask_loss(chance, wanted) + _surprise(1 - chance, rivals) / 2
+
+
+def _shares(bodies: Tensor, coarser: Tensor) -> Tensor:
+    return F.avg_pool2d(bodies, bodies.shape[1] // coarser.shape[1])
+
+
+def _surprise(chance: Tensor, weights: Tensor) -> Tensor:
+    logs = (0.001 + 0.998 * chance.float()).log()
+    return -(weights * logs).sum((1, 2)) / (weights.sum((1, 2)) + 2)
 
 
 def kind_loss(features: Tensor, ids: Tensor) -> Tensor:

@@ -16,7 +16,10 @@ from gcasun.training.samples import Sample
 from gcasun.training.targets import Targets
 
 Terms = dict[str, Tensor]
-_WEIGHTS = {"density": 1, "boxes": 0.4, "small": 0.3, "error": 0.1, "kinds": 0.6, "masks": 0.1}
+_WEIGHTS = {
+    "density": 1.3, "boxes": 0.4, "small": 0.3, "error": 0.1, "kinds": 0.6, "masks": 0.1,
+    "likeness": 0.4,
+}  # fmt: skip
 
 
 class PlainObjective(nn.Module):
@@ -26,7 +29,6 @@ class PlainObjective(nn.Module):
         self._density_loss = loss.LOSSES[recipe.loss]
         self._stage: Callable[[Any], Any] = lambda stage: stage
         if recipe.compiled:
-            network.fuse_attention()
             self._stage = lambda stage: torch.compile(stage, dynamic=False)
         self._density = self._stage(network.forward)
 
@@ -48,22 +50,26 @@ class GuidedObjective(PlainObjective):
         self._encode, self._relate, self._read = map(
             self._stage, (network.encode, network.relate, network.read)
         )
-        self._prior = network.prior.forward
+        self._prior, self._matcher = network.prior.forward, network.matcher.forward
+        self._fixed_shapes = recipe.compiled
         if recipe.compiled:  # the blocks are alike, so one compilation serves them all
             for block in network.prior.vit.blocks:
                 block.compile(dynamic=False)
 
     def forward(self, samples: Sample) -> Terms:
         batch = Sample(*(one.flatten(0, 1) for one in samples))
+        if not self._fixed_shapes:
+            batch = _without_padding(batch)
         images = _images(batch)
         with _mixed_precision(batch):
             encoded, masks = self._encode(images)
             level, prior = batch.sources[:, None, None].split(1, -1)
             encoded = encoded._replace(coarse=encoded.coarse * level)
-            context = self._relate(encoded, self._prior(images) * prior)
+            context = self._relate(encoded, self._scaled_prior(images, prior))
         queries = _queries(context.appearance, batch)
         with _mixed_precision(batch):
             readings = [self._read(context, asked) for asked in (0 * queries, queries)]
+            likeness = self._matcher(context.appearance, queries)[..., 0].float().sigmoid()
 
         targets = Targets(batch)
         unasked, asked = (
@@ -75,13 +81,26 @@ class GuidedObjective(PlainObjective):
         terms["masks"] = (
             sum(loss.mask_loss(one, bodies) for one in masks) * batch.certain[:, 0]
         ).mean()
+        wanted = targets.bodies(batch.masses[:, 1])
+        terms["likeness"] = (
+            loss.likeness_loss(likeness, wanted, bodies) * batch.certain[:, 1]
+        ).mean()
         return {name: _WEIGHTS[name] * term for name, term in terms.items()}
+
+    def _scaled_prior(self, images: Tensor, factors: Tensor) -> Tensor:
+        if self._fixed_shapes:
+            return self._prior(images) * factors
+        needed = factors.flatten() > 0
+        needed[0] |= not needed.any()  # processes must all have gradients for the same weights
+        tokens = self._prior(images[needed])
+        everywhere = tokens.new_zeros(len(images), *tokens.shape[1:]).index_put((needed,), tokens)
+        return everywhere * factors.to(tokens.dtype)
 
     def _of_reading(self, outputs: Outputs, targets: Targets, batch: Sample, index: int) -> Terms:
         masses = batch.masses[:, index]
         target, boxed = targets.density(masses), masses * batch.boxed
         by_window = {
-            "density": self._density_loss(outputs.density, target),
+            "density": loss.tempered(self._density_loss(outputs.density, target)),
             "boxes": loss.box_loss(outputs.boxes, targets.boxes(masses), targets.density(boxed)),
             "small": loss.small_loss(outputs.small, targets.small(masses)),
             "error": loss.error_loss(outputs.error, outputs.density, target),
@@ -96,6 +115,12 @@ def objective_for(network: GCASUN, recipe: Recipe) -> nn.Module:
     if isinstance(network, GuidedGCASUN):
         return GuidedObjective(network, recipe)
     return PlainObjective(network, recipe)
+
+
+def _without_padding(batch: Sample) -> Sample:
+    most = max(1, int(batch.masses.any(1).sum(1).max()))
+    lists = {name: getattr(batch, name)[:, :most] for name in ("points", "sigmas", "boxes", "boxed")}
+    return batch._replace(masses=batch.masses[..., :most], **lists)
 
 
 def _images(batch: Sample) -> Tensor:

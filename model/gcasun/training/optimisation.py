@@ -51,12 +51,15 @@ def build_optimisers(network: GCASUN, settings: Optimiser) -> list[Optimizer]:
     """Each group's `peak_rate` is its rate before the schedule. A rate of 0 freezes weights."""
     groups: dict[tuple[float, bool], list[torch.Tensor]] = defaultdict(list)
     orthogonalised = []
+    slow_gcam = r"\.gcam\.linear\."
+    if not settings.encoder_rate:
+        taught = isinstance(network, GuidedGCASUN)
+        slow_gcam = r"\.gcam\.(linear|widen|norm_out)\." if taught else r"\.gcam\."
     for name, parameter in network.named_parameters():
         matrix = parameter.ndim > 1 and not re.search("bias_table|_token|pos_embed", name)
         # GCAM writes into the pretrained stream, so its output moves as slowly as the encoder.
-        # A frozen encoder takes all of GCAM with it, and then needs no backward pass.
-        gcam = ".gcam.linear." if settings.encoder_rate else ".gcam."
-        if _name_in_swin(name, len(network.encoder)) or gcam in name:
+        # A frozen encoder takes with it all of GCAM that no loss on the mask reaches.
+        if _name_in_swin(name, len(network.encoder)) or re.search(slow_gcam, name):
             groups[settings.encoder_rate, matrix].append(parameter)
         elif name.startswith("prior.vit."):
             groups[settings.prior_rate, matrix].append(parameter)

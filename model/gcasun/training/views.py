@@ -13,6 +13,8 @@ from gcasun.training.data import PhotoSet, TrainingData
 from gcasun.training.framing import from_afar, mosaic, random_crop, whole_view
 from gcasun.training.recipe import Augmentation
 
+_LEGIBLE_PX = 20  # a view smaller than a window shows a whole photo only if objects stay this large
+
 
 class Views:
     def __init__(self, data: TrainingData, settings: Augmentation, side_px: int) -> None:
@@ -60,7 +62,8 @@ class Views:
         return [first, self._afar(chance, source) or self._view(chance, source)]
 
     def _view(self, chance: Chance, photo: Scene) -> Scene:
-        if self._side_px == WINDOW_PX and chance.hit(self._settings.whole_photo):
+        legible = photo.typical_px * self._side_px / WINDOW_PX >= _LEGIBLE_PX
+        if (legible or self._side_px == WINDOW_PX) and chance.hit(self._settings.whole_photo):
             view = whole_view(chance, photo, self._side_px)
         else:
             view = self._crop(chance, photo, self._scale(chance))
