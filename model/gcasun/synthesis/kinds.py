@@ -152,6 +152,26 @@ def speck(chance: Chance, materials: Materials) -> Kind:
     return Kind(draw, chance.uniform(0.85, 1), chance.maybe(0.4, 0.2, 0.8))
 
 
+def tuft(chance: Chance, materials: Materials) -> Kind:
+    """Ragged clumps of a fine texture: crowns from above, shrubs, florets, pompoms."""
+    leaf = np.array(
+        [chance.uniform(0.15, 0.55), chance.uniform(0.35, 0.65), chance.uniform(0.1, 0.35)]
+    )
+    colour = leaf if chance.hit(0.7) else chance.colour()
+    ragged, mottle, scatter = chance.uniform(0.03, 0.13), chance.uniform(0.1, 0.3), chance.random()
+    leaves = chance.randint(7, 22)
+
+    def draw(width: int, height: int) -> Array:
+        lobes, fine = chance.field(height, width, 5), chance.field(height, width, leaves)
+        radii = np.hypot(*surfaces.axes(width, height))
+        alpha = np.clip((0.88 - radii + ragged * (lobes + fine)) * 7, 0, 1) * (radii < 1.1)
+        own = colour * np.exp(scatter * chance.arrays.normal(0, 0.12, 3))
+        shades = 1 + mottle * (fine + 0.4 * lobes)
+        return np.dstack([own * shades[..., None], alpha]).astype(np.float32)
+
+    return Kind(draw, chance.uniform(0.8, 1), chance.uniform(0.3, 0.9))
+
+
 def disc(chance: Chance, materials: Materials) -> Kind:
     """Flat things of any outline, some with a hole."""
     surface = surfaces.one_of(

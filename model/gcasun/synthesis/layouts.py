@@ -92,8 +92,9 @@ def sprinkle(chance: Chance, extent: Array, footprint: Array) -> Layout:
     room = float(np.prod(extent / footprint))
     count = min(room * chance.log_uniform(0.01, 0.25), 900) + 5
     layout = _strewn(chance, extent, count, chance.uniform(0.1, 0.4))
-    grown = chance.arrays.random(len(layout.scales)) < chance.maybe(0.6, 0.01, 0.15)
-    scales = layout.scales * np.where(grown, chance.uniform(1.5, 3), 1).astype(np.float32)
+    grown = chance.arrays.random(len(layout.scales)) < chance.maybe(0.7, 0.01, 0.2)
+    growths = chance.uniform(1.5, 5) ** chance.arrays.uniform(0.3, 1, len(grown))
+    scales = layout.scales * np.where(grown, growths, 1).astype(np.float32)
     return _settled(replace(layout, scales=scales), footprint, chance.uniform(0.6, 1))
 
 

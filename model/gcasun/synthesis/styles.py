@@ -17,6 +17,7 @@ from gcasun.synthesis.kinds import (
     rod_end,
     speck,
     stick,
+    tuft,
 )
 from gcasun.synthesis.layouts import LayoutMaker
 
@@ -107,6 +108,18 @@ STYLES = (
         busy=0.7,
         company=0.15,
     ),
+    _Loose(  # trees or shrubs from above
+        layout=layouts.scatter,
+        share=2.5,
+        median_size_px=32,
+        upright=0,
+        kinds={tuft: 1},
+        busy=0.8,
+        size_scatter=0.4,
+        contained=0,
+        patterned=0,
+        company=0,
+    ),
     _Close(layout=layouts.packed, share=10, median_size_px=25, upright=0.4, kinds=_STACKED),
     _Close(layout=layouts.pile, share=8, median_size_px=27, upright=0.1, kinds=_HEAPED),
     _Close(  # a heap that runs away from the camera
@@ -151,6 +164,17 @@ STYLES = (
         size_scatter=0.78,
         patterned=0.25,
         company=0.1,
+    ),
+    _Direct(  # a herd or a crowd in the distance
+        layout=layouts.throng,
+        share=7,
+        median_size_px=22,
+        upright=1,
+        kinds={cutout: 6, legged: 4, family: 2, winged: 1},
+        ordered=True,
+        busy=0.3,
+        size_scatter=0.35,
+        company=0,
     ),
     _Direct(
         layout=layouts.herd,

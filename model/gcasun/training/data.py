@@ -28,6 +28,7 @@ class PhotoSet:
     scenes: list[Scene]
     consistent: bool
     """Whether an example in one of its photos holds for the others too."""
+    weight: float
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,7 @@ class TrainingData:
                     name,
                     [_scene(one, notes) for one in images],
                     name in notes.uniform or any(one.classes for one in images),
+                    notes.weights.get(name, 1),
                 )
                 for name, images in by_name.items()
             ]

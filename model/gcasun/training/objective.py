@@ -119,7 +119,9 @@ def objective_for(network: GCASUN, recipe: Recipe) -> nn.Module:
 
 def _without_padding(batch: Sample) -> Sample:
     most = max(1, int(batch.masses.any(1).sum(1).max()))
-    lists = {name: getattr(batch, name)[:, :most] for name in ("points", "sigmas", "boxes", "boxed")}
+    lists = {
+        name: getattr(batch, name)[:, :most] for name in ("points", "sigmas", "boxes", "boxed")
+    }
     return batch._replace(masses=batch.masses[..., :most], **lists)
 
 

@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
 
 from gcasun.errors import DataError
 from gcasun.network.presets import PRESETS, Gates, NetworkConfig
@@ -69,6 +69,8 @@ class Sets(_Section):
     classes_are_sorts: tuple[str, ...] = ()
     examples_only: tuple[str, ...] = ()
     """Their labels with classes are not what should count by default. Nor are those above."""
+    weights: dict[str, PositiveFloat] = {}
+    """Factors of how often a set is drawn: under 1 for one from a single rig."""
 
 
 class Recipe(_Section):

@@ -24,7 +24,7 @@ _LEAST_PROBED_PX = 8
 _WIDEST_SIGMA_PX = 20
 # Which of the third level and the prior the decoder is given, and how often. Without the prior,
 # so that it can be skipped; without the level, so that the prior has to be understood.
-_SOURCES = {(1.0, 1.0): 0.6, (1.0, 0.0): 0.25, (0.0, 1.0): 0.15}
+_SOURCES = {(1.0, 1.0): 0.67, (1.0, 0.0): 0.25, (0.0, 1.0): 0.08}
 
 
 class Sample(NamedTuple):

@@ -14,6 +14,7 @@ from gcasun.training.framing import from_afar, mosaic, random_crop, whole_view
 from gcasun.training.recipe import Augmentation
 
 _LEGIBLE_PX = 20  # a view smaller than a window shows a whole photo only if objects stay this large
+_TILED_PX = (11, 48)  # photos mostly show larger objects, so mosaics are where real ones are small
 
 
 class Views:
@@ -22,7 +23,9 @@ class Views:
         self._sets = data.sets
         # Photos add more variety than objects do, and a large set is often from one rig.
         self._shares = [
-            len(one.scenes) ** 0.45 * sum(len(s.things) + 1 for s in one.scenes) ** 0.15
+            one.weight
+            * len(one.scenes) ** 0.45
+            * sum(len(scene.things) + 1 for scene in one.scenes) ** 0.15
             for one in data.sets
         ]
         self._settings = settings
@@ -66,7 +69,7 @@ class Views:
         if (legible or self._side_px == WINDOW_PX) and chance.hit(self._settings.whole_photo):
             view = whole_view(chance, photo, self._side_px)
         else:
-            view = self._crop(chance, photo, self._scale(chance))
+            view = self._crop(chance, photo, chance.log_uniform(*self._settings.scale_range))
         if chance.hit(self._settings.new_ground):
             view = on_new_ground(chance, view)
         if self._materials and len(view.counted) >= 6 and chance.hit(self._settings.strangers):
@@ -75,10 +78,10 @@ class Views:
 
     def _mosaic(self, chance: Chance, photos: PhotoSet) -> Scene:
         """Tiles are of one set, so that everything labelled is still the dominant object."""
-        scale = 0.65 * self._scale(chance)
+        size_px = chance.log_uniform(*_TILED_PX)
         tiled = mosaic(
             chance,
-            lambda *size: random_crop(chance, chance.choice(photos.scenes), scale, *size),
+            lambda *size: _tile(chance, chance.choice(photos.scenes), size_px, *size),
             self._side_px,
         )
         return replace(tiled, askable=photos.consistent)
@@ -87,9 +90,9 @@ class Views:
         """Real things of several sorts side by side, which only an example can choose between."""
         others = [chance.choice(self._set(chance).scenes) for _ in range(chance.randint(1, 2))]
         photos = itertools.cycle(chance.sample([source, *others], 1 + len(others)))
-        scale = 0.7 * self._scale(chance)
+        size_px = chance.log_uniform(*_TILED_PX)
         tiled = mosaic(
-            chance, lambda *size: random_crop(chance, next(photos), scale, *size), self._side_px
+            chance, lambda *size: _tile(chance, next(photos), size_px, *size), self._side_px
         )
         return replace(tiled, settled=False)
 
@@ -105,8 +108,12 @@ class Views:
     def _crop(self, chance: Chance, source: Scene, scale: float) -> Scene:
         return random_crop(chance, source, scale, self._side_px, self._side_px)
 
-    def _scale(self, chance: Chance) -> float:
-        return chance.log_uniform(*self._settings.scale_range)
-
     def _set(self, chance: Chance) -> PhotoSet:
         return chance.choices(self._sets, self._shares)[0]
+
+
+def _tile(chance: Chance, photo: Scene, size_px: float, width: int, height: int) -> Scene:
+    """A crop whose objects are near that size, as far as the photo then fills it."""
+    filling = max(width, height) / min(photo.pixels.shape[:2])
+    scale = max(filling, min(size_px / photo.typical_px, 1.2))
+    return random_crop(chance, photo, scale, width, height)
