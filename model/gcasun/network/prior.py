@@ -37,6 +37,11 @@ class Prior(nn.Module):
         self.project.weight.data *= 0.3  # a trained decoder can bear this much noise at the start
 
     def forward(self, images: Tensor) -> Tensor:
+        projected: Tensor = self.project(self.tokens(images))
+        return projected
+
+    def tokens(self, images: Tensor) -> Tensor:
+        """All that is pretrained: the chosen layers, side by side."""
         side = int(images.shape[-1]) // _LEVEL_PX
         smaller = F.interpolate(images, (side * _PATCH_PX,) * 2, mode="bilinear")
         layers = self.vit.forward_intermediates(
@@ -46,7 +51,7 @@ class Prior(nn.Module):
             output_fmt="NLC",
             intermediates_only=True,
         )
-        tokens: Tensor = self.project(torch.cat(list(layers), -1))  # type: ignore[arg-type]
+        tokens = torch.cat(list(layers), -1)  # type: ignore[arg-type]
         return tokens.reshape(-1, side, side, tokens.shape[-1])
 
 

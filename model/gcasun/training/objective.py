@@ -8,10 +8,11 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from gcasun.engines.torch_engine import has_fast_bfloat16
-from gcasun.network.guided import GuidedGCASUN, Outputs
+from gcasun.network.guided import Encoded, GuidedGCASUN, Outputs
 from gcasun.network.unet import GCASUN
 from gcasun.training import loss
 from gcasun.training.recipe import Recipe
+from gcasun.training.replay import Replay
 from gcasun.training.samples import Sample
 from gcasun.training.targets import Targets
 
@@ -50,7 +51,9 @@ class GuidedObjective(PlainObjective):
         self._encode, self._relate, self._read = map(
             self._stage, (network.encode, network.relate, network.read)
         )
-        self._prior, self._matcher = network.prior.forward, network.matcher.forward
+        self._tokens, self._project = network.prior.tokens, network.prior.project.forward
+        self._matcher = network.matcher.forward
+        self._replay = Replay(recipe.replays)
         self._fixed_shapes = recipe.compiled
         if recipe.compiled:  # the blocks are alike, so one compilation serves them all
             for block in network.prior.vit.blocks:
@@ -58,14 +61,18 @@ class GuidedObjective(PlainObjective):
 
     def forward(self, samples: Sample) -> Terms:
         batch = Sample(*(one.flatten(0, 1) for one in samples))
-        if not self._fixed_shapes:
-            batch = _without_padding(batch)
         images = _images(batch)
         with _mixed_precision(batch):
             encoded, masks = self._encode(images)
-            level, prior = batch.sources[:, None, None].split(1, -1)
+            tokens = self._prior_tokens(images, batch.sources[:, 1] > 0).to(encoded.coarse.dtype)
+        tokens, *rest = self._replay([tokens, *encoded, *batch])
+        encoded, batch = Encoded(*rest[: len(encoded)]), Sample(*rest[len(encoded) :])
+        if not self._fixed_shapes:
+            batch = _without_padding(batch)
+        with _mixed_precision(batch):
+            level, prior = batch.sources[:, None, None].to(tokens.dtype).split(1, -1)
             encoded = encoded._replace(coarse=encoded.coarse * level)
-            context = self._relate(encoded, self._scaled_prior(images, prior))
+            context = self._relate(encoded, self._project(tokens) * prior)
         queries = _queries(context.appearance, batch)
         with _mixed_precision(batch):
             readings = [self._read(context, asked) for asked in (0 * queries, queries)]
@@ -78,8 +85,9 @@ class GuidedObjective(PlainObjective):
         )
         terms = {name: (unasked[name] + asked[name]) / 2 for name in unasked}
         bodies = targets.bodies(batch.masses[:, 0])
+        fresh = slice(len(images))
         terms["masks"] = (
-            sum(loss.mask_loss(one, bodies) for one in masks) * batch.certain[:, 0]
+            sum(loss.mask_loss(one, bodies[fresh]) for one in masks) * batch.certain[fresh, 0]
         ).mean()
         wanted = targets.bodies(batch.masses[:, 1])
         terms["likeness"] = (
@@ -87,14 +95,13 @@ class GuidedObjective(PlainObjective):
         ).mean()
         return {name: _WEIGHTS[name] * term for name, term in terms.items()}
 
-    def _scaled_prior(self, images: Tensor, factors: Tensor) -> Tensor:
+    def _prior_tokens(self, images: Tensor, needed: Tensor) -> Tensor:
+        """Those that are not needed may be zeros."""
         if self._fixed_shapes:
-            return self._prior(images) * factors
-        needed = factors.flatten() > 0
-        needed[0] |= not needed.any()  # processes must all have gradients for the same weights
-        tokens = self._prior(images[needed])
-        everywhere = tokens.new_zeros(len(images), *tokens.shape[1:]).index_put((needed,), tokens)
-        return everywhere * factors.to(tokens.dtype)
+            return self._tokens(images)
+        needed[0] |= not needed.any()  # the prior takes no empty batch
+        tokens = self._tokens(images[needed])
+        return tokens.new_zeros(len(images), *tokens.shape[1:]).index_put((needed,), tokens)
 
     def _of_reading(self, outputs: Outputs, targets: Targets, batch: Sample, index: int) -> Terms:
         masses = batch.masses[:, index]

@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, ValidationError, model_validator
 
 from gcasun.errors import DataError
 from gcasun.network.presets import PRESETS, Gates, NetworkConfig
@@ -86,9 +86,18 @@ class Recipe(_Section):
     """Whether to compile the network. That pays on a GPU, and the clock starts after it."""
     echoes: int = Field(1, ge=1)
     """How many times at most a sample is learnt from, on average, if a GPU outruns the loaders."""
+    replays: int = Field(0, ge=0)
+    """How many earlier batches join each new one, by their kept features. For guided networks."""
     optimiser: Optimiser = Optimiser()
     augmentation: Augmentation = Augmentation()
     sets: Sets = Sets()
+
+    @model_validator(mode="after")
+    def _check_replays(self) -> "Recipe":
+        learning = self.optimiser.encoder_rate or self.optimiser.prior_rate
+        if self.replays and (learning or self.compiled):
+            raise ValueError("replays must be 0 if an encoder learns, or the run is compiled")
+        return self
 
     @property
     def network(self) -> NetworkConfig:

@@ -45,3 +45,19 @@ def test_the_expected_error_should_be_the_error():
     target = torch.full((1, 96, 96), 0.01)
     low, right, high = (loss.error_loss(n * target, 1.5 * target, target) for n in (0.2, 0.5, 1))
     assert right < min(low, high)
+
+
+def test_a_wild_window_pulls_less_than_in_proportion_and_a_usual_one_fully():
+    losses = torch.tensor([0.05, 100], requires_grad=True)
+    loss.tempered(losses).sum().backward()
+    assert losses.grad[0] > 0.95 > 0.05 > losses.grad[1] > 0
+
+
+def test_the_matcher_pays_more_for_a_rival_than_for_as_much_ground():
+    wanted, rival, ground = torch.zeros(3, 1, 96, 96)
+    wanted[:, :8, :8] = rival[:, :8, 16:24] = ground[:, :8, 32:40] = 1
+    right, on_ground, on_rival = (
+        loss.likeness_loss(F.avg_pool2d(chance, 2), wanted, wanted + rival)
+        for chance in (wanted, wanted + ground, wanted + rival)
+    )
+    assert right < on_ground < on_rival / 10
