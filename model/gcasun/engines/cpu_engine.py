@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from gcasun.checkpoints.format import Checkpoint
@@ -22,7 +23,7 @@ class CpuEngine(StagedEngine):
     def __init__(
         self, checkpoint: Checkpoint, precision: Precision, threads: int, *, eagerly: bool = False
     ) -> None:
-        """Unless `eagerly`, a stage is compiled at its first use: the prior, perhaps never."""
+        """Unless `eagerly`, the prior is compiled at its first use, which may never come."""
         super().__init__(checkpoint.metadata.network)
         if precision == "auto":
             native = core().get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16
@@ -39,9 +40,9 @@ class CpuEngine(StagedEngine):
         self._graphs = graphs_of(checkpoint)
         self._requests: dict[str, Any] = {}
         self._lock = threading.Lock()
-        if eagerly:
-            for stage in {name.partition(".")[0] for name in self._graphs}:
-                self._request(stage)
+        stages = {name.partition(".")[0] for name in self._graphs}
+        with ThreadPoolExecutor(threads) as pool:  # compiling a stage keeps only one core busy
+            list(pool.map(self._request, stages if eagerly else stages - {"prior"}))
 
     def _run(self, stage: Stage, rows: Sequence[Row]) -> list[Row]:
         [row] = rows
