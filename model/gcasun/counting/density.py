@@ -16,6 +16,10 @@ class Density:
     """Objects per cell, (rows, columns), spread evenly within each cell."""
     box: Box
 
+    @property
+    def total(self) -> float:
+        return float(self.cells.sum(dtype=np.float64))
+
     def to_pixels(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
         """From x, y in cells to x, y in the image."""
         return np.asarray(points * self._cell_px + self.box[:2])

@@ -52,7 +52,11 @@ def survey(
         need = zoom.need_of_marks(first, asked.examples.sides[boxed] * frame.scale) or need
     own = None
     # Twice only if the objects were so small that the first look misjudged their size.
-    while need and budget and (step := zoom.closer(need, look.frame.plan, view.size, budget)):
+    while need and budget:
+        if isinstance(asked, Marks):
+            need = need.also_at(frame.from_photo(asked.centres))
+        if not (step := zoom.closer(need, frame.plan, view.size, budget)):
+            break
         if asked is None and own is None and first.preprocessing.guide_closer_look:
             own = _own_guides(reader, look, wide)
         frame, corners = view.at(step.plan), step.corners

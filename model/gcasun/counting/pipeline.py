@@ -82,7 +82,7 @@ class Pipeline:
                 tally,
                 objects=tally.objects[areas.inside(options.within, tally.objects.points)],
                 density=density,
-                estimate=float(density.cells.sum(dtype=np.float64)),
+                estimate=density.total,
             )
         passed_over = len(tally.objects) <= 1 and not options.marks and is_busy(view)
         return replace(tally, lost=passed_over or bool(tally.missed_marks))

@@ -44,7 +44,7 @@ class Sighting:
 
     @property
     def estimate(self) -> float:
-        return float(self.density.cells.sum(dtype=np.float64))
+        return self.density.total
 
     def over(self, wider: "Sighting") -> "Sighting":
         """This one, with the wider one's objects wherever it did not look."""

@@ -132,3 +132,11 @@ def test_a_faint_haze_of_small_things_is_no_error():
     specks = np.broadcast_to(np.float32([0, 0, -2, -2]), (96, 96, 4))
     result = counter_with(changed(Perfect(), density=haze, boxes=specks)).count(DENSE)
     assert "objects_too_small" in codes(result)
+
+
+def test_the_windows_that_hold_marks_come_out_of_the_budget():
+    picture, centres = flock_in_a_corner()
+    far = [(x, y) for x in (700, 1300, 1900) for y in (700, 1300, 1900)]
+    engine = Perfect()
+    counter_with(engine, max_windows=7).count(picture, examples=centres[:1], ignore=far)
+    assert 1 < engine.encoded <= 7
