@@ -17,8 +17,8 @@ _VOTE_BLUR_CELLS = 0.6  # joins votes that fall on either side of a cell's edge
 _LEAST_FRAGMENT = 0.03  # of an object; less is haze, and not worth joining to anything
 _RESOLVED_PX = 16  # four cells
 _EXCESS_POWER = 0.5  # so one such candidate needs a mass of 2.25 to be two objects
-_JOIN_DISTANCE = 0.4  # in box sides: fragments this near may be one object,
-_JOIN_MASS = 1.35  # if together they make little more than one
+_JOIN_DISTANCE = 0.5  # in box sides: a fragment whose centre is this near lies in the other's box
+_WHOLE_MASS = 0.8  # an object in its own right, as slanted rods are whose boxes overlap
 
 
 @dataclass(frozen=True)
@@ -86,19 +86,19 @@ def _means(
 
 
 def _joined(masses: NDArray[np.float64], boxes: NDArray[np.float32]) -> NDArray[np.intp]:
-    """For each fragment, the one that it belongs to. Nearer pairs are joined first."""
-    parents, masses = np.arange(len(masses)), masses.copy()
-    some = np.flatnonzero((masses > _LEAST_FRAGMENT) & (masses < _JOIN_MASS))
+    """For each fragment, the one that it belongs to. The heaviest take their neighbours first."""
+    parents = np.arange(len(masses))
+    some = np.flatnonzero(masses > _LEAST_FRAGMENT)
     if len(some) < 2:
         return parents
+    some = some[np.argsort(-masses[some], kind="stable")]
     centres, sides = boxes[some, :2], sides_px(boxes[some])
     near = KDTree(centres).query(centres, range(2, min(len(some), 6) + 1))[1]
     offsets = (centres[near] - centres[:, None]) / np.minimum(sides[near], sides[:, None])
-    distances = np.linalg.norm(offsets, axis=2)
-    firsts, ranks = np.nonzero(distances < _JOIN_DISTANCE)
-    for pair in np.argsort(distances[firsts, ranks]):
-        one, other = parents[some[[firsts[pair], near[firsts[pair], ranks[pair]]]]]
-        if one != other and masses[one] + masses[other] < _JOIN_MASS:
-            parents[some[parents[some] == other]] = one
-            masses[one] += masses[other]
+    close = np.linalg.norm(offsets, axis=2) < _JOIN_DISTANCE
+    may_join = (near < np.arange(len(some))[:, None]) & (masses[some, None] < _WHOLE_MASS)
+    firsts, ranks = np.nonzero(close & may_join)
+    for lighter, heavier in zip(some[firsts], some[near[firsts, ranks]], strict=True):
+        if parents[lighter] == lighter and parents[heavier] == heavier:  # or a row would be a chain
+            parents[lighter] = heavier
     return parents

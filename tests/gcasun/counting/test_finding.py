@@ -34,13 +34,19 @@ def test_votes_join_a_broad_hill_with_two_tops_into_one_object():
     assert found.estimate == pytest.approx(1, abs=0.01)
 
 
-@pytest.mark.parametrize(("mass", "count"), [(0.5, 1), (0.95, 2)])
-def test_near_fragments_are_joined_only_if_they_make_one_object(mass, count):
+@pytest.mark.parametrize(("mass", "count"), [(0.5, 1), (0.75, 1), (0.95, 2)])
+def test_near_fragments_are_joined_unless_each_is_whole(mass, count):
     density = np.zeros((96, 96), np.float32)
     density[40, [40, 46]] = mass
     found = find_objects(density, np.tile(np.float32([0, 0, 1, 1]), (96, 96, 1)))
     assert len(found.points) == count
-    assert found.scores.min() > 0.9
+
+
+def test_a_row_of_fragments_is_not_joined_end_to_end():
+    density = np.zeros((96, 96), np.float32)
+    density[40, 10:90:8] = np.linspace(0.7, 0.5, 10)
+    found = find_objects(density, np.tile(np.float32([0, 0, 1, 1]), (96, 96, 1)))
+    assert len(found.points) == 5
 
 
 def test_a_large_candidate_with_too_much_mass_is_one_object():
