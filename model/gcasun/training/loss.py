@@ -13,6 +13,7 @@ from gcasun.synthesis.scene import UNKNOWN
 _CROWD = 300  # objects, past which an image weighs no more
 _WORST_RATIO = 5  # of an error to the one expected, past which its pull grows no more
 _ERROR_CELLS = 16  # the side of the squares whose error the network estimates
+_NEAR_KINDS_BONUS = 3  # two kinds of one sort are the rarest pairs, and the hardest
 _TEMPER = 2.5  # the loss at which a window pulls half as hard as it would
 _LEAST_ERROR = 0.03  # objects to a square
 
@@ -101,7 +102,7 @@ def kind_loss(features: Tensor, ids: Tensor) -> Tensor:
     same_sort = sorts[:, None] == sorts[..., None]
     same = same_sort & (kinds[:, None] == kinds[..., None])
     present, known = (one[:, None] & one[..., None] for one in (sorts >= 0, kinds != UNKNOWN))
-    weights = present & (known | ~same_sort)
+    weights = (present & (known | ~same_sort)) * (1 + _NEAR_KINDS_BONUS * (same_sort & ~same))
     distances = (features[:, None] - features[:, :, None]).square().sum(-1).add(1e-4).sqrt()
     logits = 3 * (SAME_KIND_DISTANCE - distances)
     losses = F.binary_cross_entropy_with_logits(logits, same.float(), reduction="none")
