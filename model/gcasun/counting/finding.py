@@ -62,7 +62,9 @@ def find_objects(density: NDArray[np.float32], boxes: NDArray[np.float32]) -> Fo
     masses, means = sums_by(labels, weights), _means(labels, weights, values)
     # Two objects that are large enough to tell apart would have voted for two centres.
     resolved = sides_px(means).min(1) >= _RESOLVED_PX
-    whole = drawn_to_whole(np.where(resolved & (masses > 1), masses**_EXCESS_POWER, masses))
+    whole = drawn_to_whole(
+        np.where(resolved & (masses > 1), masses.clip(1) ** _EXCESS_POWER, masses)
+    )
     cells = density * (whole / np.maximum(masses, 1e-9)).astype(np.float32)[labels].reshape(shape)
     points, owners = place_points(cells, labels, math.floor(whole.sum() + 0.5))
     points, seats = points * CELL_PX, np.bincount(owners, minlength=len(masses))[owners]

@@ -17,6 +17,7 @@ from gcasun.network.presets import WINDOW_PX
 from gcasun.network.queries import Role
 
 _OWN_EXAMPLES = 8  # of a wide look's objects, that tell a closer look what to count
+_DOMINANT_SHARE = 0.25  # of its objects, from which those are taken
 _WHOLE_EXAMPLE_PX = 96  # the size at which a picture of one object is shown to the network
 
 
@@ -91,13 +92,17 @@ def _look(
 
 
 def _own_guides(reader: Reader, look: Look, seen: Sighting) -> tuple[Guide, Guide] | None:
-    """The clearest objects of a look as examples, without the prior and with it."""
+    """The dominant objects of a look as examples, without the prior and with it.
+
+    Those are the large and clear ones: from closer, the dust or the passers-by would count too.
+    """
     objects = seen.objects
     assert objects.scores is not None and objects.boxes is not None  # noqa: PT018
     if len(objects) < signs.FEW:
         return None
-    better_half = np.argsort(-objects.scores, kind="stable")[: math.ceil(len(objects) / 2)]
-    chosen = np.sort(better_half)[:: math.ceil(len(better_half) / _OWN_EXAMPLES)]
+    weights = objects.scores * (objects.boxes[:, 2:] - objects.boxes[:, :2]).prod(1)
+    dominant = np.argsort(-weights, kind="stable")[: math.ceil(_DOMINANT_SHARE * len(objects))]
+    chosen = np.sort(dominant)[:: math.ceil(len(dominant) / _OWN_EXAMPLES)]
     corners = objects.boxes[chosen].reshape(-1, 2, 2)
     marks = Marks(corners.mean(1), np.ptp(corners, axis=1), np.full(len(chosen), Role.SORT))
     without, _ = reader.study(look.frame, marks, prior=False, earlier=look.readings)
