@@ -8,6 +8,7 @@ DATA is the folder that the model card describes.
 import argparse
 import io
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +23,8 @@ from gcasun.checkpoints.locate import locate_weights
 from gcasun.counting.gate_masks import gate_masks
 from gcasun.counting.looks import View
 from gcasun.counting.windows import Plan
+from gcasun.evaluation.predictions import predict
+from gcasun.evaluation.scores import summarise
 from gcasun.imaging.photo import Photo
 from gcasun.labels.readers import read_labels
 from gcasun.network.presets import CELL_PX
@@ -34,6 +37,7 @@ class Checks:
         self._counter = Counter.load(weights)
         self._checkpoint = load_checkpoint(locate_weights(weights))
         self._materials = Materials.load(data / "synthesis", held_out=True)
+        self._data = data
         self._photos = read_labels(data / "val").images
 
     def empty(self) -> Iterator[str]:
@@ -83,6 +87,20 @@ class Checks:
         by_level = ", ".join(f"{mean:.2f}" for mean in np.mean(aurocs, 0))
         yield f"GCAM's masks as detectors: mean AUROC {by_level} by level, on {len(aurocs)} photos"
 
+    def prior(self) -> Iterator[str]:
+        """What the prior is worth: `gcasun evaluate`, with an engine that never computes it."""
+        engine = self._counter.engine
+        without = replace(
+            self._counter.pipeline,
+            engine=lambda tasks: engine([replace(task, prior=False) for task in tasks]),
+        )
+        for name in ("val", "test", "fsc147-val"):
+            scores = summarise(predict(without, read_labels(self._data / name).images), "")
+            yield (
+                f"{name} without the prior: MAE {scores.mae:.1f}, mean of the sets' medians "
+                f"{scores.mean_of_kind_medians:.1%}, badly wrong {scores.badly_wrong:.1%}"
+            )
+
     def montages(self) -> Iterator[str]:
         firsts = {one.kind: one.path for one in reversed(self._photos)}
         for kind, path in sorted(firsts.items()):
@@ -118,7 +136,7 @@ def _as_jpeg(picture: Image.Image, quality: int) -> bytes:
 
 
 def main() -> None:
-    names = ["empty", "few", "stable", "gates", "montages", "large"]
+    names = ["empty", "few", "stable", "gates", "prior", "montages", "large"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--weights")
