@@ -15,10 +15,6 @@ from tests.pictures import boxes_round, discs, two_kinds
 from tests.stand_in import codes
 
 PICTURE, ORANGE, BLUE = two_kinds(20, 12, diameter=30)
-# The model card lists these. Strict, so that weights which pass one must drop its mark.
-not_learnt = pytest.mark.xfail(
-    reason="the bundled weights have not learnt this", raises=AssertionError, strict=True
-)
 
 
 def test_a_clear_picture_gets_boxes_and_a_narrow_range(counter):
@@ -29,7 +25,6 @@ def test_a_clear_picture_gets_boxes_and_a_narrow_range(counter):
     assert (result.confidence > 0.7, codes(result)) == (True, [])
 
 
-@not_learnt
 @pytest.mark.parametrize("as_boxes", [False, True])
 def test_an_example_chooses_between_discs_and_crosses(counter, as_boxes):
     picture, centres = discs(32, diameter=30)
@@ -45,7 +40,6 @@ def test_an_example_chooses_between_discs_and_crosses(counter, as_boxes):
         assert count_matches(result.points, wanted, 0) >= len(wanted) - 1
 
 
-@not_learnt
 def test_an_example_counts_its_sort_in_any_colour(counter):
     assert counter.count(PICTURE, examples=BLUE[:1]).count == pytest.approx(32, abs=1)
 
@@ -78,7 +72,6 @@ def test_a_mark_on_bare_ground_is_no_confident_count(counter):
     assert result.confidence < 0.6
 
 
-@not_learnt
 def test_gcams_masks_pick_out_the_objects():
     checkpoint, photo = load_checkpoint(locate_weights(None)), Photo(discs(12, diameter=48)[0])
     frame = View(photo, (0, 0, 384, 384)).at(Plan(1, 384, 384, checkpoint.metadata.preprocessing))
