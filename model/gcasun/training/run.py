@@ -57,7 +57,13 @@ class Run:
         recipe = Recipe.model_validate_json(state["recipe"])
         start = Metadata.model_validate_json(state["start"])
         learner = Learner(build_network(start.network), recipe, device)
-        learner.load_state_dict(state["learner"])
+        try:
+            learner.load_state_dict(state["learner"])
+        except ValueError:
+            raise DataError(
+                f"{state_path(out)} is from a version that trained other weights. "
+                f"Begin a new run with --weights {out}."
+            ) from None
         return cls(learner, recipe, start, minutes or state["minutes"])
 
     @property

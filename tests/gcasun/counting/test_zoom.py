@@ -50,15 +50,26 @@ def test_small_objects_take_one_step_to_a_comfortable_size():
     assert np.median(result.boxes[:, 2:] - result.boxes[:, :2]) == pytest.approx(20, abs=2)
 
 
+def guiding(engine):
+    counter = counter_with(engine)
+    metadata = counter.pipeline.metadata
+    settings = metadata.preprocessing.model_copy(update={"guide_closer_look": True})
+    metadata = metadata.model_copy(update={"preprocessing": settings})
+    return replace(counter, pipeline=replace(counter.pipeline, metadata=metadata))
+
+
+def test_the_closer_looks_own_examples_are_the_larger_objects():
+    engine, picture = Perfect(), DENSE.copy()
+    picture.paste(discs(100, (1200, 600), 34)[0])
+    closer_px = guiding(engine).count(picture).zoom * 384 / 1200
+    assert 32 * np.exp(engine.tasks[-1].queries[:, -1].min()) > 28 * closer_px
+
+
 def test_the_closer_look_is_told_what_the_wide_one_counted_if_the_checkpoint_says_so():
     engine, plain = Perfect(), Perfect()
     counter_with(plain).count(DENSE)
     assert all(task.queries is None for task in plain.tasks)
-    counter = counter_with(engine)
-    metadata = counter.pipeline.metadata
-    guiding = metadata.preprocessing.model_copy(update={"guide_closer_look": True})
-    metadata = metadata.model_copy(update={"preprocessing": guiding})
-    replace(counter, pipeline=replace(counter.pipeline, metadata=metadata)).count(DENSE)
+    guiding(engine).count(DENSE)
     wide = engine.tasks[0]
     closer = [task for task in engine.tasks if not np.array_equal(task.pixels, wide.pixels)]
     assert (wide.queries, len(closer) > 1) == (None, True)
