@@ -108,8 +108,11 @@ class GuidedGCASUN(GCASUN):
 
     def read(self, context: Context, queries: Tensor) -> Outputs:
         """`queries` is (batch, any number, `QUERY_WIDTH`)."""
+        return self.decode(context, queries, self.matcher(context.appearance, queries))
+
+    def decode(self, context: Context, queries: Tensor, cues: Tensor) -> Outputs:
+        """`cues` are the matcher's, which training teaches too."""
         first, second, third = self.decoder_stages
-        cues = self.matcher(context.appearance, queries)
         coarse = first.blocks(self.survey(context.coarse + self.coarse_cue(halved(cues)), queries))
         middle = second.blocks(second.join(coarse, context.middle) + self.middle_cue(cues))
         fine = third.blocks(third.join(middle, context.fine))

@@ -63,7 +63,7 @@ def synthesise(chance: Chance, materials: Materials, side_px: int) -> Scene:
     ground = _ground(chance, materials, style, subject, region, view, side_px)
     if layout.shelves:
         ground = backdrops.fill(ground, layout.shelves, chance.colour(), chance.maybe(0.4, 0, 0.6))
-    if repeats >= 3 and chance.hit(0.25):
+    if repeats >= 3 and chance.hit(style.scribbled):
         backdrops.scribble(chance, ground)
     canvas, light = Canvas(ground), Lighting.random(chance, ground, faint=subject.faint)
     if repeats >= 3 and chance.hit(0.35 if repeats > 6 else 0.2):
@@ -93,7 +93,7 @@ def _subject(chance: Chance, kind: Kind, style: Style, side_px: int) -> _Subject
         kind,
         float(np.clip(size_px, smallest_px, style.largest * side_px)),
         upright=kind.headed or chance.hit(style.upright),
-        faint=style.loose and chance.hit(0.1),
+        faint=style.loose and chance.hit(style.faint),
     )
 
 

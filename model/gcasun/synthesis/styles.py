@@ -38,6 +38,10 @@ class Style:
     """Scales the odds of a detailed ground. Loose objects leave the most ground to ignore."""
     loose: bool = False
     """Whether objects lie apart, where even specks and faint ones can be told."""
+    faint: float = 0.1
+    """The probability that loose objects barely stand out from the ground."""
+    scribbled: float = 0.25
+    """The probability of writing and wires on the ground."""
     size_scatter: float = 0.54
     """The deviation of the logarithm of the size, from scene to scene."""
     largest: float = 0.36
@@ -93,6 +97,8 @@ STYLES = (
         upright=0,
         kinds={speck: 4, ball: 1},
         size_scatter=0.5,
+        faint=0.3,
+        scribbled=0.5,
         busy=0.1,
         contained=0.7,
         patterned=0,

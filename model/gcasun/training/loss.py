@@ -14,7 +14,7 @@ _CROWD = 300  # objects, past which an image weighs no more
 _WORST_RATIO = 5  # of an error to the one expected, past which its pull grows no more
 _ERROR_CELLS = 16  # the side of the squares whose error the network estimates
 _NEAR_KINDS_BONUS = 3  # two kinds of one sort are the rarest pairs, and the hardest
-_TEMPER = 2.5  # the loss at which a window pulls half as hard as it would
+_TEMPER = 4  # the loss at which a window pulls half as hard as it would
 _LEAST_ERROR = 0.03  # objects to a square
 
 
@@ -46,6 +46,11 @@ def squared_loss(density: Tensor, target: Tensor) -> Tensor:
 
 
 LOSSES = {"poisson": poisson_loss, "squared": squared_loss}
+
+
+def object_loss(errors: Tensor, target: Tensor) -> Tensor:
+    """Each object should weigh one, however large it is and wherever on it the mass lies."""
+    return _per_object(0.7 * errors.abs().sum(1), target)
 
 
 def tempered(losses: Tensor) -> Tensor:

@@ -18,7 +18,7 @@ from gcasun.training.targets import Targets
 
 Terms = dict[str, Tensor]
 _WEIGHTS = {
-    "density": 1.3, "boxes": 0.4, "small": 0.3, "error": 0.1, "kinds": 0.6, "masks": 0.1,
+    "density": 1.0, "boxes": 0.5, "small": 0.3, "error": 0.1, "kinds": 0.6, "masks": 0.1,
     "likeness": 0.4,
 }  # fmt: skip
 
@@ -48,8 +48,8 @@ class GuidedObjective(PlainObjective):
 
     def __init__(self, network: GuidedGCASUN, recipe: Recipe) -> None:
         super().__init__(network, recipe)
-        self._encode, self._relate, self._read = map(
-            self._stage, (network.encode, network.relate, network.read)
+        self._encode, self._relate, self._decode = map(
+            self._stage, (network.encode, network.relate, network.decode)
         )
         self._tokens, self._project = network.prior.tokens, network.prior.project.forward
         self._matcher = network.matcher.forward
@@ -75,8 +75,10 @@ class GuidedObjective(PlainObjective):
             context = self._relate(encoded, self._project(tokens) * prior)
         queries = _queries(context.appearance, batch)
         with _mixed_precision(batch):
-            readings = [self._read(context, asked) for asked in (0 * queries, queries)]
-            likeness = self._matcher(context.appearance, queries)[..., 0].float().sigmoid()
+            questions = (0 * queries[:, :1], queries)
+            cues = [self._matcher(context.appearance, asked) for asked in questions]
+            readings = [self._decode(context, *one) for one in zip(questions, cues, strict=True)]
+        likeness = cues[1][..., 0].float().sigmoid()
 
         targets = Targets(batch)
         unasked, asked = (
@@ -106,8 +108,9 @@ class GuidedObjective(PlainObjective):
     def _of_reading(self, outputs: Outputs, targets: Targets, batch: Sample, index: int) -> Terms:
         masses = batch.masses[:, index]
         target, boxed = targets.density(masses), masses * batch.boxed
+        by_object = loss.object_loss(targets.by_object(outputs.density - target, masses), target)
         by_window = {
-            "density": loss.tempered(self._density_loss(outputs.density, target)),
+            "density": loss.tempered(self._density_loss(outputs.density, target) + by_object),
             "boxes": loss.box_loss(outputs.boxes, targets.boxes(masses), targets.density(boxed)),
             "small": loss.small_loss(outputs.small, targets.small(masses)),
             "error": loss.error_loss(outputs.error, outputs.density, target),
@@ -129,7 +132,13 @@ def _without_padding(batch: Sample) -> Sample:
     lists = {
         name: getattr(batch, name)[:, :most] for name in ("points", "sigmas", "boxes", "boxed")
     }
-    return batch._replace(masses=batch.masses[..., :most], **lists)
+    marks = max(1, int(batch.notes.any(2).sum(1).max()))
+    return batch._replace(
+        masses=batch.masses[..., :most],
+        marks=batch.marks[:, :, :marks],
+        notes=batch.notes[:, :marks],
+        **lists,
+    )
 
 
 def _images(batch: Sample) -> Tensor:

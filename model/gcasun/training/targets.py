@@ -15,6 +15,8 @@ _SMALL_PX = (9, 13)  # objects are too small to count under the first size, and 
 _SMALL_REACH_PX = 7
 _BODY_SIGMA_PER_SIDE = 0.32  # at half its height, such a Gaussian is nearly the ellipse in the box
 _OWNER_SHARPNESS = 3  # where blobs overlap, the box is that of the one that is stronger there
+_CLAIM_SIGMA_PER_SIDE = 0.25
+_GROUND_CLAIM = 0.04  # which equals an object's a little outside its box
 
 
 class Targets:
@@ -60,6 +62,18 @@ class Targets:
         sigmas = (_BODY_SIGMA_PER_SIDE * sides).clamp(min=CELL_PX / 2)
         heights = _summed(self._logits(centres, sigmas).clamp(min=-30).exp(), masses)
         return (5 * heights - 1.5).clamp(0, 1)
+
+    def by_object(self, cells: Tensor, masses: Tensor) -> Tensor:
+        """A map's sum, shared out among the objects and, last, the ground: (windows, objects + 1).
+
+        A cell goes to those that are near it for their size, as in Ma et al.'s Bayesian loss.
+        """
+        sigmas = (_CLAIM_SIGMA_PER_SIDE * self._batch.boxes[..., 2:]).clamp(min=0.75 * CELL_PX)
+        claims = self._logits(self._batch.points, sigmas).clamp(min=-30).exp()
+        per_claim = cells / (_summed(claims, masses) + _GROUND_CLAIM)
+        across, down = claims.unbind(2)
+        objects = masses * (down @ per_claim * across).sum(-1)
+        return torch.cat([objects, _GROUND_CLAIM * per_claim.sum((1, 2))[:, None]], 1)
 
     def _logits(self, centres: Tensor, sigmas: Tensor | float) -> Tensor:
         """(windows, objects, 2, cells), along x and along y."""

@@ -1,5 +1,6 @@
 """Each term of a guided network's loss pulls the right way."""
 
+import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
@@ -29,6 +30,16 @@ def test_a_mask_should_be_high_on_objects(cells):
 def test_only_small_objects_are_flagged(diameter, flag):
     targets, masses = targets_of(diameter)
     assert targets.small(masses).max() == pytest.approx(flag)
+
+
+def test_an_object_owns_the_mass_anywhere_on_it_and_the_ground_the_rest():
+    centres = np.array([[100.0, 100], [170, 100]])
+    sample = sample_of(discs(0)[0], centres, 64)
+    cells = torch.zeros(1, 96, 96)
+    cells[0, 25, 21], cells[0, 28, 42], cells[0, 80, 80] = 1, 0.5, 2
+    *objects, ground = Targets(sample).by_object(cells, sample.masses[:, 0])[0].tolist()
+    assert sorted(objects)[-2:] == pytest.approx([0.5, 1], rel=0.1)
+    assert sum(objects) + ground == pytest.approx(3.5)
 
 
 def test_kinds_should_lie_apart_but_unknown_ones_and_padding_anywhere():
