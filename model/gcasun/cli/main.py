@@ -3,6 +3,7 @@
 Each command imports torch, evaluation and training itself, so that `count` starts quickly.
 """
 
+import gc
 import sys
 
 import typer
@@ -35,6 +36,7 @@ for command in (
 
 
 def main() -> None:
+    gc.freeze()  # searching the imports for garbage at exit would add a tenth to a short command
     quiet_decoders()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -72,6 +72,7 @@ def survey(
     doubts |= signs.of_masses(sighting.masses, sighting.estimate)
     doubts["error"] = signs.expected_error(sighting.error, sighting.estimate)
     doubts["zoom"] = signs.disagreement(wide.estimate, sighting.estimate)
+    doubts["size"] = signs.object_size(sighting.sides_px)
     doubts["marked"] = float(asked is not None)
     return Survey(sighting, bool(need and need.size_px <= zoom.TOO_SMALL_PX), doubts, guide)
 

@@ -46,6 +46,12 @@ class Sighting:
     def estimate(self) -> float:
         return self.density.total
 
+    @property
+    def sides_px(self) -> NDArray[np.float64]:
+        """Of the objects' boxes in the last look's frame, (n, 2)."""
+        assert self.objects.boxes is not None
+        return (self.objects.boxes[:, 2:] - self.objects.boxes[:, :2]) * self.look.frame.scale
+
     def over(self, wider: "Sighting") -> "Sighting":
         """This one, with the wider one's objects wherever it did not look."""
         covered, box = _covered(self.look), self.density.box

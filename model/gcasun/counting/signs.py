@@ -9,6 +9,7 @@ from PIL import Image
 from gcasun.checkpoints.metadata import Preprocessing
 from gcasun.counting.looks import View
 from gcasun.counting.windows import Plan
+from gcasun.network.queries import BOX_UNIT_PX
 
 FEW = 3
 """Added to counts before they are compared as ratios, so that one object in two is no disaster."""
@@ -33,6 +34,11 @@ def disagreement(one: float, other: float) -> float:
 def expected_error(error: float, estimate: float) -> float:
     """The network's own estimate, relative to the count."""
     return math.log((error + 0.05) / (estimate + FEW))
+
+
+def object_size(sides_px: NDArray[np.float64]) -> float:
+    """As the network saw them. A large object's mass is often unclear while its count is right."""
+    return float(np.log(sides_px.clip(1)).mean()) if len(sides_px) else math.log(BOX_UNIT_PX)
 
 
 def is_busy(view: View) -> bool:
