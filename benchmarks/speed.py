@@ -149,19 +149,25 @@ def peer(seconds: float) -> None:
                     )
 
 
-def authors(seconds: float) -> None:
-    heading("One window of the authors preset")
+def extremes(seconds: float) -> None:
+    """The easiest and the hardest photo over HTTP, beside the authors' network."""
+    heading("What")
+    with Process.gcasun() as server:
+        for name, clients in (("12 MP JPEG", 1), ("dense", 1), ("dense", 4)):
+            timing = over_http([server], "/count", name, clients, seconds)
+            print(f"| /count, {name} | {clients} | {timing} |", flush=True)
     with random_authors() as path:
         fast = Counter.load(path).engine
         eager = TorchEngine(
             load_checkpoint(path).network, PRESETS["authors"], fast.device, "float32"
         )
-    for label, engine in (("eager float32", eager), ("gcasun", fast)):
-        print(f"| {label} | 1 | {of_engine(engine, 1, seconds)} |", flush=True)
+    for label, engine in (("eager float32", eager), ("gcasun's engine", fast)):
+        timing = of_engine(engine, 1, seconds)
+        print(f"| One window of authors, {label} | 1 | {timing} |", flush=True)
 
 
 def main() -> None:
-    sections = {one.__name__: one for one in (peer, routes, command, python, marks, authors)}
+    sections = {one.__name__: one for one in (peer, routes, command, python, marks, extremes)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=sections, action="append")
     parser.add_argument("--seconds", type=float, default=4, help="for a row that makes a ratio")

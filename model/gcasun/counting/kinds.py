@@ -11,6 +11,7 @@ from gcasun.network.queries import SAME_KIND_DISTANCE
 Features = NDArray[np.float32]
 _MOST_CLUSTERED = 600  # linking takes the square of this; the rest join the nearest kind
 _LEAST_KIND_SHARE = 0.03  # of the objects: a smaller cluster is a few odd views of another kind
+_LEAST_GAP = 5  # deviations from one kind to the next: an even spread, cut in two, gives 3.5
 _EXAMPLE_WEIGHT = 3  # in objects: it keeps a kind that is absent from drifting on to another
 _ROUNDS = 3
 
@@ -37,8 +38,29 @@ def by_likeness(objects: Features) -> NDArray[np.intp]:
     sizes = np.bincount(clusters)
     largest = np.argsort(-sizes, kind="stable")[:MAX_KINDS]
     kept = largest[sizes[largest] >= min(_LEAST_KIND_SHARE * len(some), sizes.max())]
-    chosen = cdist(objects, _means(some, clusters)[kept]).argmin(1)
+    some, clusters = some[np.isin(clusters, kept)], clusters[np.isin(clusters, kept)]
+    kinds = _without_shades(some, clusters)[np.unique(clusters, return_index=True)[1]]
+    chosen = kinds[cdist(objects, _means(some, clusters)).argmin(1)]
     return np.asarray(np.argsort(np.argsort(-np.bincount(chosen), kind="stable"))[chosen], np.intp)
+
+
+def _without_shades(objects: Features, kinds: NDArray[np.intp]) -> NDArray[np.intp]:
+    """Joins kinds that shade into each other, as the near and the far ends of one heap do."""
+    while True:
+        kinds = np.unique(kinds, return_inverse=True)[1]
+        means, sizes = _means(objects, kinds), np.bincount(kinds)
+        offsets = objects - means[kinds]
+        scatters = np.array(
+            [offsets[kinds == k].T @ offsets[kinds == k] for k in range(len(means))]
+        )
+        ones, others = np.triu_indices(len(means), 1)
+        steps = means[ones] - means[others]
+        along = np.einsum("pi,pij,pj->p", steps, scatters[ones] + scatters[others], steps)
+        deviations = np.sqrt(along.clip(1e-12) / (sizes[ones] + sizes[others] - 2).clip(1))
+        gaps = (steps**2).sum(1) / deviations
+        if gaps.min(initial=np.inf) >= _LEAST_GAP:
+            return kinds
+        kinds[kinds == others[gaps.argmin()]] = ones[gaps.argmin()]
 
 
 def _means(features: Features, groups: NDArray[np.intp]) -> Features:

@@ -21,6 +21,12 @@ def test_an_odd_view_makes_no_kind_and_there_are_sixteen_at_most():
     assert [by_likeness(clouds(n)[0]).tolist() for n in (0, 1)] == [[], [0]]
 
 
+def test_a_long_even_spread_is_one_kind_and_a_gap_in_it_makes_two():
+    spread = np.linspace(0, 8, 80, dtype=np.float32)[:, None]
+    assert not by_likeness(spread).any()
+    assert by_likeness(np.delete(spread, np.s_[25:60], 0)).tolist() == [0] * 25 + [1] * 20
+
+
 def test_a_kind_that_is_absent_takes_nothing_from_the_others():
     features, kinds = clouds(20, 1, 10)
     chosen = by_examples(features[kinds != 1], features[[0, 1, 20, 21]], np.array([0, 0, 1, 2]))
