@@ -28,8 +28,6 @@ def variants(
     if ways == "size dye":  # as coins have: a few metals, each in more than one size
         dyes = [dyes[index % 2] for index in range(count)]
         step **= 0.6
-    # Metal is bright or dark by its tilt, which must not pass for another kind.
-    glare = chance.maybe(0.6, 0.1, 0.3) if count == 1 or ways != "dye" else 0
     made = []
     for index, dye in enumerate(dyes):
         poses = drawings
@@ -39,11 +37,11 @@ def variants(
         elif count > 1 and ways != "size":
             poses = [_dyed(one, dye, strength, hub if ways == "rim" else 0) for one in poses]
         size = step ** (index - (count - 1) / 2) if "size" in ways else 1
-        made.append((_of_poses(chance, base, [to_bytes(one) for one in poses], glare), size))
+        made.append((_of_poses(chance, base, [to_bytes(one) for one in poses]), size))
     return made
 
 
-def _of_poses(chance: Chance, base: Kind, poses: list[Picture], glare: float) -> Kind:
+def _of_poses(chance: Chance, base: Kind, poses: list[Picture]) -> Kind:
     scatter, mottle = chance.uniform(0, 0.035), chance.maybe(0.6, 0, 0.09)
 
     def draw(width: int, height: int) -> Array:
@@ -51,7 +49,6 @@ def _of_poses(chance: Chance, base: Kind, poses: list[Picture], glare: float) ->
         picture = resized(pose, *fitted_size(width * height, pose.shape[1] / pose.shape[0]))
         rows, columns = picture.shape[:2]
         tint = 1 + scatter * chance.arrays.standard_normal(3, np.float32)
-        tint *= np.exp(chance.gauss(-glare / 2, glare), dtype=np.float32)
         picture[..., :3] *= tint + mottle * chance.field(rows, columns, 5)[..., None]
         return picture
 

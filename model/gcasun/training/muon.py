@@ -39,8 +39,10 @@ class Muon(torch.optim.Optimizer):
         gradients = [matrix.grad for matrix in matrices if matrix.grad is not None]
         torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
         ahead = torch.stack(torch._foreach_lerp(gradients, momenta, _MOMENTUM))  # Nesterov's
+        shape, ahead = ahead.shape, ahead.flatten(2)  # a convolution has a row for each filter
         dtype = torch.bfloat16 if has_fast_bfloat16(ahead.device) else torch.float32
         updates = zeropower_via_newtonschulz(ahead, 5, _NEWTON_SCHULZ, dtype=dtype)
         scale = _ADAMW_UPDATE_RMS * max(ahead.shape[1:]) ** 0.5
+        updates = updates.float().reshape(shape).contiguous()
         torch._foreach_mul_(matrices, 1 - rate * weight_decay)
-        torch._foreach_add_(matrices, updates.float().contiguous().unbind(), alpha=-rate * scale)
+        torch._foreach_add_(matrices, updates.unbind(), alpha=-rate * scale)

@@ -63,7 +63,10 @@ def build_optimisers(network: GCASUN, settings: Optimiser) -> list[Optimizer]:
             groups[settings.encoder_rate, matrix].append(parameter)
         elif name.startswith("prior.vit."):
             groups[settings.prior_rate, matrix].append(parameter)
-        elif settings.algorithm == "muon" and matrix and parameter.ndim == 2:
+        elif settings.algorithm == "muon" and name.startswith("head.norm."):
+            # Left to learn, its gains shrink until one step changes the density by a tenth.
+            groups[0, matrix].append(parameter)
+        elif settings.algorithm == "muon" and matrix:
             orthogonalised.append(parameter)
         else:
             groups[settings.rate, matrix].append(parameter)

@@ -25,7 +25,7 @@ class Phase(_Section):
 
 class Optimiser(_Section):
     algorithm: Literal["muon", "adamw"] = "muon"
-    """For the matrices that are not pretrained. All else uses AdamW."""
+    """For the matrices and convolutions that are not pretrained. All else uses AdamW."""
     rate: float = Field(1e-3, gt=0)
     encoder_rate: float = Field(1e-4, ge=0)
     prior_rate: float = Field(0, ge=0)

@@ -27,6 +27,14 @@ def test_it_steps_as_torchs_muon_does(bfloat16, monkeypatch):
         assert (one - other).norm() < 0.06 * (other - before).norm()
 
 
+def test_a_convolution_steps_as_the_matrix_of_its_filters_does():
+    matrix = matrices()[0]
+    filters = matrix.detach().clone().view(16, 3, 4, 4).requires_grad_()
+    filters.grad = matrix.grad.view_as(filters)
+    muon.Muon([{"params": [matrix, filters], "lr": 0.1}], weight_decay=0.05).step()
+    assert torch.equal(filters.flatten(1), matrix)
+
+
 def test_a_cpu_without_bfloat16_computes_nothing_in_it(monkeypatch):
     monkeypatch.setattr(muon, "has_fast_bfloat16", lambda device: False)
     seen = set()
