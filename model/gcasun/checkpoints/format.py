@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 2
 Arrays = Mapping[str, NDArray[Any]]
-_IN_8_BITS = "prior.vit.blocks."  # fine-tuning leaves these alone, so no small update is lost
+_IN_8_BITS = "prior.vit.blocks."
 _SCALES = ".row_scales"
 
 
@@ -68,8 +68,7 @@ def save_checkpoint(
     for name, tensor in network.state_dict().items():
         weights = tensor.float().numpy(force=True)
         if name.startswith(_IN_8_BITS) and weights.ndim == 2:
-            scales = np.maximum(np.abs(weights).max(1, keepdims=True), 1e-12) / np.float32(127)
-            stored[name], stored[name + _SCALES] = np.rint(weights / scales).astype(np.int8), scales
+            stored[name], stored[name + _SCALES] = _in_8_bits(weights)
         else:
             stored[name] = np.ascontiguousarray(weights, dtype)
     _write(path, stored, metadata)
@@ -125,6 +124,13 @@ def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     if fields["network"]["preset"] != "authors":
         return fields
     return fields | {"network": PRESETS["authors"].model_dump() | fields["network"]}
+
+
+def _in_8_bits(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    """Rounds up or down by chance, or a run's updates of under half a step would all be lost."""
+    scales = np.maximum(np.abs(matrix).max(1, keepdims=True), 1e-12) / np.float32(127)
+    dither = np.random.default_rng(0).uniform(-0.499, 0.499, matrix.shape)
+    return np.rint(matrix / scales + dither).astype(np.int8), scales
 
 
 def _unpacked(stored: Arrays) -> Arrays:

@@ -75,7 +75,7 @@ class GuidedObjective(PlainObjective):
             context = self._relate(encoded, self._project(tokens) * prior)
         queries = _queries(context.appearance, batch)
         with _mixed_precision(batch):
-            questions = (0 * queries[:, :1], queries)
+            questions = (0 * (queries if self._fixed_shapes else queries[:, :1]), queries)
             cues = [self._matcher(context.appearance, asked) for asked in questions]
             readings = [self._decode(context, *one) for one in zip(questions, cues, strict=True)]
         likeness = cues[1][..., 0].float().sigmoid()

@@ -41,7 +41,7 @@ def test_a_format_2_checkpoint_opens_whole_and_survives_saving(tmp_path):
         assert checkpoint.metadata.calibration.quantiles == (-4, -0.7, 0, 0.7, 4)
 
 
-def test_the_prior_is_kept_in_8_bits_to_half_a_step_of_each_row(tmp_path):
+def test_the_prior_is_kept_in_8_bits_to_a_step_of_each_row(tmp_path):
     small, name = load_checkpoint(GUIDED), "prior.vit.blocks.0.mlp.fc1.weight"
     weights = small.network.state_dict()[name]
     weights.normal_(generator=torch.Generator().manual_seed(0))
@@ -50,7 +50,19 @@ def test_the_prior_is_kept_in_8_bits_to_half_a_step_of_each_row(tmp_path):
     save_checkpoint(tmp_path / "saved", small.network, small.metadata)
     assert safetensors.torch.load_file(tmp_path / "saved")[name].dtype == torch.int8
     errors = (load_checkpoint(tmp_path / "saved").network.state_dict()[name] - weights).abs()
-    assert (errors.amax(1) <= weights.abs().amax(1) / 253).all()
+    assert (errors.amax(1) <= weights.abs().amax(1) / 127).all()
+
+
+@pytest.mark.parametrize("share_of_a_step", [0, 0.2])
+def test_8_bits_keep_a_small_update_on_average_and_add_none(tmp_path, share_of_a_step):
+    small, name = load_checkpoint(GUIDED), "prior.vit.blocks.0.mlp.fc1.weight"
+    weights = small.network.state_dict()[name]
+    before, steps = weights.clone(), weights.abs().amax(1, keepdim=True) / 127
+    weights += share_of_a_step * steps
+    save_checkpoint(tmp_path / "saved", small.network, small.metadata)
+    moves = (load_checkpoint(tmp_path / "saved").network.state_dict()[name] - before) / steps
+    assert moves.mean() == pytest.approx(share_of_a_step, abs=0.03)
+    assert share_of_a_step or moves.abs().max() < 1e-3
 
 
 def test_the_authors_network_in_format_1_gets_what_format_2_says_of_it(tmp_path):
