@@ -54,7 +54,8 @@ class Step:
 
 def extent_px(sides: NDArray[np.floating]) -> NDArray[np.float64]:
     """The size that decides whether a box is too small. A long one is judged by its breadth."""
-    return np.asarray(np.minimum(np.sqrt(sides.prod(-1)), 1.5 * sides.min(-1)), np.float64)
+    width, height = sides[..., 0], sides[..., 1]  # numpy is slow to reduce an axis of two
+    return np.minimum(np.sqrt(width * height), 1.5 * np.minimum(width, height), dtype=np.float64)
 
 
 def need_of(look: Look) -> Need | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import torch
 from timm.data.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
-from timm.models.swin_transformer import SwinTransformerBlock
+from timm.models.swin_transformer import SwinTransformerBlock, WindowAttention
 from torch import Tensor, nn
 
 from gcasun.network.gates import HEAD_WIDTH
@@ -126,11 +126,15 @@ class GCASUN(nn.Module):
     def decoder_stages(self) -> list[DecoderStage]:
         return [stage for stage in self.decoder if isinstance(stage, DecoderStage)]
 
-    def fuse_attention(self, *, fused: bool = True) -> None:
-        """torch's fused kernels pay on a GPU. In bfloat16 on a CPU they take twice the time."""
+    def fuse_attention(self, *, fused: bool = True, compiled: bool = False) -> None:
+        """torch's fused kernels pay on a GPU. In bfloat16 on a CPU they take twice the time.
+
+        If the network is to be `compiled`, Swin's small, biased windows are left to the compiler.
+        """
         for module in self.modules():
             if hasattr(module, "fused_attn"):
-                module.fused_attn = fused  # type: ignore[assignment]
+                left = compiled and isinstance(module, WindowAttention)
+                module.fused_attn = fused and not left  # type: ignore[assignment]
 
     def accept_any_side(self) -> None:
         """Have the Swin blocks work out their masks at each call. No weight depends on the side."""

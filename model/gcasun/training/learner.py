@@ -40,7 +40,7 @@ class Learner:
         if any(phase.crop_px != WINDOW_PX for phase in recipe.phases):
             network.accept_any_side()
         if has_fast_bfloat16(device):
-            network.fuse_attention(fused=device.type == "cuda")
+            network.fuse_attention(fused=device.type == "cuda", compiled=recipe.compiled)
         self._objective = objective_for(network, recipe)
         if distributed.is_initialized():
             self._objective = DistributedDataParallel(self._objective)
