@@ -64,7 +64,7 @@ class Checkpoint:
 def save_checkpoint(
     path: Path, network: "GCASUN", metadata: Metadata, dtype: str = "float16"
 ) -> None:
-    stored = {}
+    stored: dict[str, NDArray[Any]] = {}
     for name, tensor in network.state_dict().items():
         weights = tensor.float().numpy(force=True)
         if name.startswith(_IN_8_BITS) and weights.ndim == 2:

@@ -55,7 +55,8 @@ class Step:
 def extent_px(sides: NDArray[np.floating]) -> NDArray[np.float64]:
     """The size that decides whether a box is too small. A long one is judged by its breadth."""
     width, height = sides[..., 0], sides[..., 1]  # numpy is slow to reduce an axis of two
-    return np.minimum(np.sqrt(width * height), 1.5 * np.minimum(width, height), dtype=np.float64)
+    extents = np.minimum(np.sqrt(width * height), 1.5 * np.minimum(width, height))
+    return np.asarray(extents, np.float64)
 
 
 def need_of(look: Look) -> Need | None:
