@@ -1,12 +1,12 @@
 """Counts with a network that takes queries and gives boxes: a wide look, then a closer one."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
 
-from gcasun.counting import signs, zoom
+from gcasun.counting import margins, signs, zoom
 from gcasun.counting.guide import Guide, Marks
 from gcasun.counting.looks import Frame, Look, View
 from gcasun.counting.reading import Reader
@@ -47,6 +47,10 @@ def survey(
     frame = view.at(first)
     hasty, look, guide = _look(reader, frame, first.corners, asked)
     sighting = wide = Sighting.of(look, view.box)
+    if budget and (inner := _inside_margins(view, wide, asked)):
+        plan = Plan.of(*inner.size, 1, first.preprocessing)
+        if (spare := budget - len(plan.corners)) >= 0:
+            return survey(reader, inner, plan, spare, asked, only_at_marks=only_at_marks)
     doubts = {"prior": signs.disagreement(hasty["density"].sum(), look["density"].sum())}
     need = zoom.need_of(look)
     if isinstance(asked, Marks) and (boxed := asked.examples.sides.all(1)).any():
@@ -75,6 +79,14 @@ def survey(
     doubts["size"] = signs.object_size(sighting.sides_px)
     doubts["marked"] = float(asked is not None)
     return Survey(sighting, bool(need and need.size_px <= zoom.TOO_SMALL_PX), doubts, guide)
+
+
+def _inside_margins(view: View, wide: Sighting, asked: Marks | Guide | None) -> View | None:
+    """A lone card or brick on a flat ground looks like a framed picture, and is left as it is."""
+    if len(wide.objects) == 1 or not (box := margins.picture_in(wide.look.frame)):
+        return None
+    inner = replace(view, box=box)
+    return None if isinstance(asked, Marks) and not inner.shows(asked.centres) else inner
 
 
 def _look(

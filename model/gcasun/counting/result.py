@@ -61,7 +61,7 @@ class Result:
         """Objects per cell, (rows, columns), in square cells over the whole image."""
         left, top, right, bottom = self._density.box
         cells_per_px = min(self._density.cells.shape) / min(right - left, bottom - top)
-        if self._options.crop or self._options.within:
+        if (right - left, bottom - top) != (self.width, self.height):
             most = max(_MOST_CELLS_ALONG_CROPPED_MAP, *self._density.cells.shape)
             cells_per_px = min(cells_per_px, most / max(self.width, self.height))
         columns, rows = (max(1, round(side * cells_per_px)) for side in (self.width, self.height))
