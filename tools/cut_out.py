@@ -18,6 +18,7 @@ import torch
 from PIL import Image, ImageFilter
 from transformers import Sam2Model, Sam2Processor
 
+from gcasun.engines.torch_engine import has_fast_bfloat16
 from gcasun.labels.labelled import Labelled
 from gcasun.labels.readers import read_labels
 
@@ -40,7 +41,7 @@ def clearest_boxes(one: Labelled, size: tuple[int, int]) -> np.ndarray:
 
 def cut_outs(model, processor, photo: Image.Image, boxes: np.ndarray) -> Iterator[Image.Image]:
     inputs = processor(images=photo, input_boxes=[boxes.tolist()], return_tensors="pt")
-    with torch.inference_mode(), torch.autocast("cpu"):
+    with torch.inference_mode(), torch.autocast("cpu", enabled=has_fast_bfloat16(model.device)):
         answer = model(**inputs, multimask_output=False)
     [masks] = processor.post_process_masks(answer.pred_masks.float(), inputs["original_sizes"])
     for mask, quality, box in zip(masks, answer.iou_scores[0], boxes, strict=True):
