@@ -4,7 +4,6 @@ It runs as a process of its own, since torch would stay in the memory of one tha
 """
 
 import sys
-import warnings
 import zipfile
 from pathlib import Path
 
@@ -23,10 +22,9 @@ def convert(checkpoint: Path, out: Path) -> None:
     stages = stages_of(with_cheaper_upsampling(load_checkpoint(checkpoint).network))
     with zipfile.ZipFile(out, "w") as archive:
         for name, inputs in example_inputs(stages).items():
-            with torch.no_grad(), warnings.catch_warnings(action="ignore"):  # of fixed shapes
-                traced = torch.jit.trace(stages[name], tuple(inputs), check_trace=False)
-                shapes = [list(one.shape) for one in inputs]
-                model = openvino.convert_model(traced, example_input=tuple(inputs), input=shapes)
+            with torch.no_grad():
+                program = torch.export.export(stages[name], tuple(inputs))
+            model = openvino.convert_model(program, input=[list(one.shape) for one in inputs])
             structure = out.with_name(f"{name}.xml")
             openvino.save_model(model, structure, compress_to_fp16=False)
             for part in (structure, structure.with_suffix(".bin")):
