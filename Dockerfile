@@ -1,6 +1,6 @@
 # docker build -t gcasun .                        the CPU image
 # docker build -t gcasun:cuda --target cuda .     the CUDA image
-ARG BASE=python:3.11-slim-bookworm
+ARG BASE=python:3.14-slim-bookworm
 
 FROM ${BASE} AS wheel
 WORKDIR /source

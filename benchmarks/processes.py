@@ -44,7 +44,7 @@ async def request(port: int, route: str, body: bytes | None = None) -> tuple[int
             return int(headers.split()[1]), await reader.readexactly(length)
         finally:
             writer.transport.abort()
-    except (OSError, asyncio.IncompleteReadError):
+    except OSError, asyncio.IncompleteReadError:
         return 0, b""
 
 
@@ -55,16 +55,16 @@ class Process:
         self.port, self._command, self._ready = port, [str(part) for part in command], ready
 
     @classmethod
-    def gcasun(cls, *arguments: object) -> "Process":
+    def gcasun(cls, *arguments: object) -> Process:
         port = free_port()
         return cls([BIN / "gcasun-serve", "--port", port, *arguments], port)
 
     @classmethod
-    def peer(cls, workers: int) -> "Process":
+    def peer(cls, workers: int) -> Process:
         port = free_port()
         return cls([sys.executable, "-m", "benchmarks.peer", port, workers], port, "/health")
 
-    def __enter__(self) -> "Process":
+    def __enter__(self) -> Process:
         began = time.monotonic()
         self.process = psutil.Popen(
             self._command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL

@@ -1,5 +1,8 @@
+import gc
+import os
 import shutil
 import sys
+import tempfile
 
 import pytest
 import torch
@@ -16,19 +19,16 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+def pytest_configure(config):
+    """One cache for every test, worker and process, so that each checkpoint is converted once."""
+    if not hasattr(config, "workerinput"):
+        folder = os.environ["GCASUN_CACHE_DIR"] = tempfile.mkdtemp()
+        config.add_cleanup(lambda: shutil.rmtree(folder))
+
+
 def pytest_runtest_setup(item):
     if item.get_closest_marker("cuda") and not torch.cuda.is_available():
         pytest.skip("needs a CUDA GPU")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def own_cache(tmp_path_factory):
-    """Shared by every test and process, so that each checkpoint is converted once."""
-    folder = tmp_path_factory.mktemp("cache")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GCASUN_CACHE_DIR", str(folder))
-        yield
-    shutil.rmtree(folder)
 
 
 @pytest.fixture(scope="session")
@@ -76,6 +76,7 @@ def gcasun(monkeypatch, capsys):
         monkeypatch.setattr(sys, "argv", ["gcasun", *map(str, arguments)])
         with pytest.raises(SystemExit) as ended:
             main()
+        gc.unfreeze()
         return ended.value.code, *capsys.readouterr()
 
     return run

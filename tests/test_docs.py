@@ -11,6 +11,7 @@ import pytest
 
 from gcasun import Counter
 from gcasun.checkpoints.format import load_checkpoint
+from gcasun.training.run import Run
 from gcasun_service.settings import Settings
 from tests.pictures import coins, discs
 from tests.servers import BIN, serving
@@ -61,14 +62,16 @@ def test_the_examples_with_marks(server, counter, capsys):
     assert capsys.readouterr().out.startswith("{'large': ")
 
 
-def test_the_fine_tuning_guide_ends_in_a_served_model_that_has_learnt():
+def test_the_fine_tuning_guide_ends_in_a_served_model_that_has_learnt(gcasun, monkeypatch):
     label, finetune, evaluate, serve = examples("docs/fine-tuning.md")
     run(label)
     for file in Path("photos").glob("*.json"):  # the user's correction: two discs are wanted
         labels = json.loads(file.read_text())
         assert len(labels["shapes"]) == pytest.approx(int(file.stem), abs=1)
         file.write_text(json.dumps(labels | {"shapes": labels["shapes"][:2]}))
-    said = run(finetune.replace("--minutes 5", f"--minutes 0.25 --weights {PLAIN}"))
+    # By steps and not by the clock, so that a slow machine learns as much.
+    monkeypatch.setattr(Run, "progress", property(lambda run: run.learner.position.steps / 30))
+    _, said, _ = gcasun(*shlex.split(finetune)[1:], "--weights", PLAIN)
     before, after = map(float, re.search(r"MAE: (\S+) before, (\S+) after", said).groups())
     assert after < before
     assert serve.strip() in said

@@ -6,19 +6,16 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 from gcasun_service.errors import DeviceMemoryError, EngineDownError
 from gcasun_service.metrics import Metrics
 from gcasun_service.ticket import POLL_S, Ticket
 
 _log = logging.getLogger(__name__)
-Task = TypeVar("Task")
-Reading = TypeVar("Reading")
 
 
 @dataclass(eq=False)
-class Job(Generic[Task, Reading]):
+class Job[Task, Reading]:
     """The tasks of one pass over one image."""
 
     tasks: Sequence[Task]
@@ -38,7 +35,7 @@ class Job(Generic[Task, Reading]):
         return bool(self.left) and not self.out_of_memory and not self.ticket.lapsed
 
 
-class Batcher(Generic[Task, Reading]):
+class Batcher[Task, Reading]:
     """A batch is whatever queued while the last one ran, so a lone request never waits.
 
     Places in a batch go in turn to the oldest request and to the one with the fewest tasks left.

@@ -77,7 +77,7 @@ async def received(
             detail = f"The request is past the limit of {limit}. Send fewer or smaller files."
             raise ServiceError(413, "upload_too_large", detail)
 
-    async def chunks() -> AsyncGenerator[bytes, None]:
+    async def chunks() -> AsyncGenerator[bytes]:
         nonlocal held
         stream = request.stream()
         while chunk := await asyncio.wait_for(anext(stream), settings.upload_stall_s):
@@ -105,7 +105,7 @@ async def received(
 
 
 async def _parse(
-    request: Request, chunks: AsyncGenerator[bytes, None], field: FileField, max_files: int
+    request: Request, chunks: AsyncGenerator[bytes], field: FileField, max_files: int
 ) -> Body:
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         return Body([Upload("", b"".join([chunk async for chunk in chunks]))], None, [])

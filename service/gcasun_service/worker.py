@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -26,12 +25,11 @@ from gcasun_service.metrics import Metrics
 from gcasun_service.settings import Settings
 from gcasun_service.ticket import Ticket
 
-T = TypeVar("T")
 _FILES_AT_ONCE = 4  # of one order
 
 
 @dataclass(frozen=True)
-class Order(Generic[T]):
+class Order[T]:
     """Images to count alike."""
 
     images: Sequence[bytes]
@@ -73,7 +71,7 @@ class Worker:
         self._batched(Ticket(float("inf")), _Seconds()).count(blank, CountOptions(zoom=1))
         metrics.inflight_requests.set_function(lambda: self.requests.used)
 
-    def submit(self, order: Order[T]) -> Future[None]:
+    def submit[T](self, order: Order[T]) -> Future[None]:
         """The future raises only what fails every image: a bad `like`, or a dead engine."""
         guided = self._counter.metadata.network.guided
         check_weights(order.options, guided=guided, has_like=order.like is not None)
@@ -83,7 +81,7 @@ class Worker:
         running.add_done_callback(lambda _: self.requests.give_back(1))
         return running
 
-    def _count_all(self, order: Order[T]) -> None:
+    def _count_all[T](self, order: Order[T]) -> None:
         like, guide = (None, None) if order.like is None else self._study(order.like, order)
 
         def count(index: int) -> None:
@@ -103,7 +101,7 @@ class Worker:
             with ThreadPoolExecutor(_FILES_AT_ONCE, "file") as threads:
                 list(threads.map(count, range(len(order.images))))
 
-    def _study(self, data: bytes, order: Order[T]) -> tuple[Photo, Guide]:
+    def _study[T](self, data: bytes, order: Order[T]) -> tuple[Photo, Guide]:
         options, ticket = order.options, order.ticket
         try:
             like = Photo(data, self._counter.limits, channel=options.channel, check=ticket.check)
@@ -114,7 +112,7 @@ class Worker:
         except ImageError as error:
             raise type(error)(f"The file in like cannot be used. {error}") from None
 
-    def _count(self, data: bytes, like: Photo | None, guide: Guide | None, order: Order[T]) -> T:
+    def _count[T](self, data: bytes, like: Photo | None, guide: Guide | None, order: Order[T]) -> T:
         options, ticket, seconds = order.options, order.ticket, _Seconds()
         ticket.check()
         began = time.monotonic()
@@ -139,7 +137,7 @@ class Worker:
 
     @contextmanager
     def _working_on(
-        self, photo: Photo, box: Box, overlay_px: int, ticket: Ticket, seconds: "_Seconds"
+        self, photo: Photo, box: Box, overlay_px: int, ticket: Ticket, seconds: _Seconds
     ) -> Iterator[Pipeline]:
         """The pipeline, which waits for memory before each look. Leaving frees the pixels."""
 
@@ -151,7 +149,7 @@ class Worker:
         with memory.Room(self._memory, ticket, photo) as room, closing(photo):
             yield replace(self._batched(ticket, seconds), make_room=make_room)
 
-    def _batched(self, ticket: Ticket, seconds: "_Seconds") -> Pipeline:
+    def _batched(self, ticket: Ticket, seconds: _Seconds) -> Pipeline:
         """The pipeline, with its windows sent through the batcher."""
 
         def engine(tasks: Sequence[Task]) -> list[Reading]:

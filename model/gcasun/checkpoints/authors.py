@@ -87,7 +87,7 @@ def _read(source: Path) -> dict[str, Tensor]:
         raise CheckpointError(
             f"{source} holds more than tensors and settings. Loading it could run code."
         ) from None
-    except (OSError, RuntimeError):
+    except OSError, RuntimeError:
         raise CheckpointError(f"{source} is damaged, or was not written by torch.save.") from None
     state = saved.get("model", saved) if isinstance(saved, dict) else None
     if not isinstance(state, dict) or not all(isinstance(t, Tensor) for t in state.values()):

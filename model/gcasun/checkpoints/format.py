@@ -40,7 +40,7 @@ class Checkpoint:
     _stored: Arrays = field(repr=False)
 
     @cached_property
-    def network(self) -> "GCASUN":
+    def network(self) -> GCASUN:
         """In float32, on the CPU. It is built on first use, which an engine's cache may spare."""
         import torch  # noqa: PLC0415
 
@@ -62,7 +62,7 @@ class Checkpoint:
 
 
 def save_checkpoint(
-    path: Path, network: "GCASUN", metadata: Metadata, dtype: str = "float16"
+    path: Path, network: GCASUN, metadata: Metadata, dtype: str = "float16"
 ) -> None:
     stored: dict[str, NDArray[Any]] = {}
     for name, tensor in network.state_dict().items():
@@ -130,7 +130,7 @@ def _in_8_bits(matrix: NDArray[np.float32]) -> tuple[NDArray[np.int8], NDArray[n
     """Rounds up or down by chance, or a run's updates of under half a step would all be lost."""
     scales = np.maximum(np.abs(matrix).max(1, keepdims=True), 1e-12) / np.float32(127)
     dither = np.random.default_rng(0).uniform(-0.499, 0.499, matrix.shape)
-    return np.rint(matrix / scales + dither).astype(np.int8), scales
+    return np.rint(matrix / scales + dither).astype(np.int8), scales.astype(np.float32)
 
 
 def _unpacked(stored: Arrays) -> Arrays:

@@ -63,7 +63,7 @@ def evaluate(
         write_report(report, evaluation, predictions, counter)
 
 
-def read_and_tell(data: Path, labels: list[str] | None) -> "LabelSet":
+def read_and_tell(data: Path, labels: list[str] | None) -> LabelSet:
     from gcasun.labels.readers import read_labels
 
     found = read_labels(data, labels or (), all_classes=True)
@@ -77,12 +77,12 @@ def read_and_tell(data: Path, labels: list[str] | None) -> "LabelSet":
     return found
 
 
-def read_validation(data: Path, labels: list[str] | None) -> list["Labelled"]:
+def read_validation(data: Path, labels: list[str] | None) -> list[Labelled]:
     found = read_and_tell(data, labels)
     return found.split("val" if found.splits else "all")
 
 
-def _table(evaluation: "Evaluation") -> Table:
+def _table(evaluation: Evaluation) -> Table:
     table = Table("", title=evaluation.model)
     optional = {"Point F1": "point_f1", "Box AP": "box_ap50", "Kind error": "kind_error"}
     shown = {name: key for name, key in optional.items() if getattr(evaluation, key) is not None}

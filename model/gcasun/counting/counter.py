@@ -45,7 +45,7 @@ class Counter:
         max_windows: int = DEFAULT_MAX_WINDOWS,
         threads: int | None = None,
         compiled: bool = False,
-    ) -> "Counter":
+    ) -> Counter:
         """`weights` is a checkpoint file, "authors", or None for the bundled model.
 
         `threads` are the CPU's, by default one for each usable core. `compiled` spends a longer

@@ -35,7 +35,7 @@ class Density:
             result = np.diff(before, axis=0).T
         return np.ascontiguousarray(result.clip(0), np.float32)
 
-    def only_within(self, polygon: areas.Polygon) -> "Density":
+    def only_within(self, polygon: areas.Polygon) -> Density:
         """With the cells whose middles lie outside the polygon emptied."""
         middles = np.indices(self.cells.shape, np.float64)[::-1].reshape(2, -1).T + 0.5
         kept = areas.inside(polygon, self.to_pixels(middles))

@@ -24,7 +24,7 @@ class Marks:
     roles: NDArray[np.intp]
 
     @classmethod
-    def of(cls, options: CountOptions) -> "Marks":
+    def of(cls, options: CountOptions) -> Marks:
         corners = np.array([(mark[:2], mark[-2:]) for mark in options.marks]).reshape(-1, 2, 2)
         role = Role.KIND if isinstance(options.examples, dict) else Role.SORT
         roles = np.full(len(corners), role, np.intp)
@@ -32,7 +32,7 @@ class Marks:
         return cls(corners.mean(1), np.ptp(corners, axis=1), roles)
 
     @property
-    def examples(self) -> "Marks":
+    def examples(self) -> Marks:
         wanted = self.roles != Role.AGAINST
         return Marks(self.centres[wanted], self.sides[wanted], self.roles[wanted])
 
@@ -56,7 +56,7 @@ class Guide:
     missed_marks: int = 0
 
     @classmethod
-    def of(cls, marks: Marks, frame: Frame, readings: Mapping[Corner, Reading]) -> "Guide":
+    def of(cls, marks: Marks, frame: Frame, readings: Mapping[Corner, Reading]) -> Guide:
         """The readings must have been kept, and cover the marks' homes."""
         centres, sides = frame.from_photo(marks.centres), marks.sides * frame.scale
         appearances = [
@@ -65,7 +65,7 @@ class Guide:
         ]
         return cls(np.array(appearances), marks.roles, np.sqrt(marks.sides.prod(1)))
 
-    def for_other_photos(self) -> "Guide":
+    def for_other_photos(self) -> Guide:
         return replace(self, sizes_px=np.zeros_like(self.sizes_px))
 
     def queries(self, frame: Frame) -> NDArray[np.float32]:

@@ -51,7 +51,7 @@ def survey(
         plan = Plan.of(*inner.size, 1, first.preprocessing)
         if (spare := budget - len(plan.corners)) >= 0:
             return survey(reader, inner, plan, spare, asked, only_at_marks=only_at_marks)
-    doubts = {"prior": signs.disagreement(hasty["density"].sum(), look["density"].sum())}
+    doubts = {"prior": signs.disagreement(hasty.total, look.total)}
     need = zoom.need_of(look)
     if isinstance(asked, Marks) and (boxed := asked.examples.sides.all(1)).any():
         need = zoom.need_of_marks(first, asked.examples.sides[boxed] * frame.scale) or need
@@ -69,7 +69,7 @@ def survey(
             corners = sorted(set(asked.homes(frame)))
         hasty, look, guide = _look(reader, frame, corners, asked, own)
         sighting = Sighting.of(look, view.box).over(sighting)
-        doubts["prior"] = signs.disagreement(hasty["density"].sum(), look["density"].sum())
+        doubts["prior"] = signs.disagreement(hasty.total, look.total)
         need, budget = zoom.need_of(look), budget - len(corners)
         if need and need.size_px > zoom.TOO_SMALL_PX:
             need = None

@@ -37,7 +37,7 @@ def by_likeness(objects: Features) -> NDArray[np.intp]:
     clusters = hierarchy.fcluster(tree, SAME_KIND_DISTANCE, "distance") - 1
     sizes = np.bincount(clusters)
     largest = np.argsort(-sizes, kind="stable")[:MAX_KINDS]
-    kept = largest[sizes[largest] >= min(_LEAST_KIND_SHARE * len(some), sizes.max())]
+    kept = largest[sizes[largest] >= min(_LEAST_KIND_SHARE * len(some), int(sizes.max()))]
     some, clusters = some[np.isin(clusters, kept)], clusters[np.isin(clusters, kept)]
     kinds = _without_shades(some, clusters)[np.unique(clusters, return_index=True)[1]]
     chosen = kinds[cdist(objects, _means(some, clusters)).argmin(1)]

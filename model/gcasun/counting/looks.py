@@ -35,7 +35,7 @@ class View:
         inside = ((points >= self.box[:2]) & (points <= self.box[2:])).all()
         return bool(inside and (not self.within or areas.inside(self.within, points).all()))
 
-    def at(self, plan: Plan) -> "Frame":
+    def at(self, plan: Plan) -> Frame:
         """Outside `within` it has the mean colour of the inside, so nothing there has a say."""
         if self.make_room:
             self.make_room(plan)
@@ -86,6 +86,10 @@ class Look:
             if not np.isfinite(self._maps[name]).all():
                 raise InferenceError("The network gave NaN or infinity. Try the precision float32.")
         return self._maps[name]
+
+    @property
+    def total(self) -> float:
+        return float(self["density"].sum())
 
     @cached_property
     def share(self) -> NDArray[np.float32]:

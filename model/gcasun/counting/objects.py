@@ -33,7 +33,7 @@ class Objects:
     def __len__(self) -> int:
         return len(self.points)
 
-    def __getitem__(self, chosen: NDArray[np.bool_] | NDArray[np.intp]) -> "Objects":
+    def __getitem__(self, chosen: NDArray[np.bool_] | NDArray[np.intp]) -> Objects:
         """Those that a mask or an array of indices chooses."""
         return replace(
             self,

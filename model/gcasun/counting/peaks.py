@@ -24,7 +24,7 @@ class Peaks:
     """The size of objects whose Gaussians would be this tall. It reads no lower than about 9."""
 
     @classmethod
-    def of(cls, cells: NDArray[np.float32]) -> "Peaks":
+    def of(cls, cells: NDArray[np.float32]) -> Peaks:
         squares = max(float((cells**2).sum()), 1e-12)
         sigma_px = CELL_PX * math.sqrt(float(cells.sum()) / (4 * math.pi * squares))
         smoothing = 0.6 * min(sigma_px, SIGMA_RANGE_PX[1]) / CELL_PX

@@ -127,7 +127,7 @@ def _decoded(value: Any) -> Any:
         return value
     try:
         return json.loads(value)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return _numbers(value.strip("[]() ").split(",")).tolist() or None
 
 
@@ -135,7 +135,7 @@ def _numbers(value: Any) -> NDArray[np.float64]:
     """Empty, unless the value is a regular array of numbers that could be coordinates."""
     try:
         numbers = np.asarray(value, np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return np.zeros(0)
     return numbers if (np.abs(numbers) < _MAX_COORDINATE).all() else np.zeros(0)
 

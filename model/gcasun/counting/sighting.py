@@ -26,11 +26,11 @@ class Sighting:
     """That the network expects of the last look."""
     look: Look
     """The last and closest."""
-    wider: "Sighting | None" = None
+    wider: Sighting | None = None
     """What is left of the look before, where the last one was not taken."""
 
     @classmethod
-    def of(cls, look: Look, box: Box) -> "Sighting":
+    def of(cls, look: Look, box: Box) -> Sighting:
         """A look at some of the windows finds the objects where those outweigh the others."""
         density, boxes, error = look["density"], look["boxes"], look["error"]
         if len(look.readings) < len(look.frame.plan.corners):
@@ -52,7 +52,7 @@ class Sighting:
         assert self.objects.boxes is not None
         return (self.objects.boxes[:, 2:] - self.objects.boxes[:, :2]) * self.look.frame.scale
 
-    def over(self, wider: "Sighting") -> "Sighting":
+    def over(self, wider: Sighting) -> Sighting:
         """This one, with the wider one's objects wherever it did not look."""
         covered, box = _covered(self.look), self.density.box
         if covered.all():

@@ -32,7 +32,7 @@ class Plan:
         zoom: float,
         preprocessing: Preprocessing,
         squeeze: float | None = None,
-    ) -> "Plan":
+    ) -> Plan:
         """At zoom 1 the short side fills a window. The long one is squeezed if that saves one."""
         multiple = preprocessing.side_multiple_px
         short_px = round(WINDOW_PX * zoom) // multiple * multiple

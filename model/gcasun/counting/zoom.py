@@ -38,7 +38,7 @@ class Need:
     where: NDArray[np.bool_]
     """By cell."""
 
-    def also_at(self, points: NDArray[np.float64]) -> "Need":
+    def also_at(self, points: NDArray[np.float64]) -> Need:
         """A closer look has to read the marks too, in pixels of this one, within its budget."""
         columns, rows = (points // CELL_PX).clip(0, np.array(self.where.shape[::-1]) - 1).T
         where = self.where.copy()

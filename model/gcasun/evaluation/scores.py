@@ -29,7 +29,7 @@ class Scores(BaseModel):
     """The sum of the absolute errors of the kinds' counts, over the number of objects."""
 
     @classmethod
-    def of(cls, predictions: Sequence[Prediction]) -> "Scores":
+    def of(cls, predictions: Sequence[Prediction]) -> Scores:
         errors = np.abs([one.error for one in predictions])
         counts = np.array([one.labelled.count for one in predictions])
         matches = [one.matches for one in predictions if one.matches is not None]

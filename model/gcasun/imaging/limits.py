@@ -51,7 +51,7 @@ class Limits:
                 Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, self.max_pixels)
         try:
             yield
-        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+        except Image.DecompressionBombError, Image.DecompressionBombWarning:
             raise self._too_many_pixels("The image is") from None
         finally:
             with _pillow_lock:

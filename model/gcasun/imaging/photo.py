@@ -152,7 +152,7 @@ def _decoding() -> Iterator[None]:
         yield
     except _Stopped as stopped:
         raise stopped.args[0] from stopped.args[0].__cause__
-    except (GcasunError, MemoryError):
+    except GcasunError, MemoryError:
         raise
     except Exception as error:  # decoders raise every type of error for a damaged file
         raise ImageError(f"The image is truncated or damaged ({error}).") from error

@@ -36,7 +36,7 @@ class Mark:
     """Where the file has one besides the box. Otherwise it is the box's centre."""
 
     @classmethod
-    def around(cls, label: object, coordinates: ArrayLike, point: ArrayLike = ()) -> "Mark":
+    def around(cls, label: object, coordinates: ArrayLike, point: ArrayLike = ()) -> Mark:
         """From any number of x, y pairs, nested or flat."""
         corners = np.asarray(coordinates, np.float64).reshape(-1, 2)
         if not corners.size or not np.isfinite(np.append(corners, point)).all():

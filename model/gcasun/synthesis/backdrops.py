@@ -37,7 +37,7 @@ def _from_afar(chance: Chance, materials: Materials, side_px: int) -> Array:
     """A texture at half its scale, and in harder light."""
     half = patch(chance, materials.textures, side_px // 2, side_px // 2, 0.6)
     mean, contrast = half[::4, ::4].mean((0, 1)), chance.uniform(1, 4)
-    half = mean + (half - mean) * np.float32(min(contrast, 0.16 / (half.std() + 0.01)))
+    half = mean + (half - mean) * np.float32(min(contrast, 0.16 / (float(half.std()) + 0.01)))
     more = side_px - len(half)
     return np.asarray(cv2.copyMakeBorder(half, 0, more, 0, more, cv2.BORDER_REFLECT))
 

@@ -4,13 +4,11 @@ import colorsys
 import math
 import random
 from collections.abc import Mapping
-from typing import TypeVar
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-T = TypeVar("T")
 Array = NDArray[np.float32]
 
 
@@ -31,7 +29,7 @@ class Chance(random.Random):
     def log_uniform(self, low: float, high: float) -> float:
         return math.exp(self.uniform(math.log(low), math.log(high)))
 
-    def weighted(self, weights: Mapping[T, float]) -> T:
+    def weighted[T](self, weights: Mapping[T, float]) -> T:
         return self.choices(list(weights), list(weights.values()))[0]
 
     def direction(self) -> Array:

@@ -25,14 +25,14 @@ class Layout:
     shelves: list[Array] = field(default_factory=list)
     """Outlines of the boards, strips or boxes that objects are on."""
 
-    def only(self, kept: NDArray[np.bool_]) -> "Layout":
+    def only(self, kept: NDArray[np.bool_]) -> Layout:
         return Layout(self.centres[kept], self.scales[kept], self.layers[kept], self.shelves)
 
-    def within(self, outline: Array) -> "Layout":
+    def within(self, outline: Array) -> Layout:
         sides = [cv2.pointPolygonTest(outline, centre, False) for centre in self.centres.tolist()]
         return self.only(np.array(sides) >= 0)
 
-    def seen_through(self, view: NDArray[np.float64]) -> "Layout":
+    def seen_through(self, view: NDArray[np.float64]) -> Layout:
         """The layout under a 3x3 transform. Objects stand up, so they are not foreshortened."""
         centres, scales = project(self.centres, view)
         scales /= np.float32(math.sqrt(np.linalg.det(view)))

@@ -35,7 +35,7 @@ class Materials:
     specimens: Sequence[Sequence[Scene]] = ()
     """Labelled photos by kind, whose objects are large enough to lend their looks."""
 
-    def with_photos(self, sets: Collection[Sequence[Scene]]) -> "Materials":
+    def with_photos(self, sets: Collection[Sequence[Scene]]) -> Materials:
         """Labelled photos lend the looks of their objects, and the clutter that lies between."""
         large = [
             [one for one in some if (sizes_px(one.things) >= _SPECIMEN_PX).any()] for some in sets
@@ -54,7 +54,7 @@ class Materials:
         return (folder / "cutouts").is_dir() and (folder / "backgrounds").is_dir()
 
     @classmethod
-    def load(cls, folder: Path, *, held_out: bool = False) -> "Materials":
+    def load(cls, folder: Path, *, held_out: bool = False) -> Materials:
         """Read `cutouts/COLLECTION/[KIND/]*` and `backgrounds/{textures,scenes}*/*`.
 
         A tenth of the kinds and backgrounds, chosen by name, is kept out of training for

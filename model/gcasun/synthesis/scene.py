@@ -87,7 +87,7 @@ class Scene:
         """The size of the counted objects; a middling one if there are none."""
         return float(np.median(sizes_px(self.counted))) if len(self.counted) else 32.0
 
-    def warped(self, affine: NDArray[np.floating], width: int, height: int) -> "Scene":
+    def warped(self, affine: NDArray[np.floating], width: int, height: int) -> Scene:
         """The scene under a 2x3 transform. Boxes are cut to the frame, as at a photo's edge."""
         linear, shift = affine[:, :2], affine[:, 2]
         between_centres = np.column_stack([linear, shift + linear.sum(1) / 2 - 0.5])
@@ -112,7 +112,7 @@ class Scene:
             self, pixels=np.asarray(pixels), things=things[things["mass"] > 0], scale=scale
         )
 
-    def resized(self, width: int, height: int) -> "Scene":
+    def resized(self, width: int, height: int) -> Scene:
         """Smaller, without aliasing."""
         factors = np.array([width, height]) / self.pixels.shape[1::-1]
         things = self.things.copy()

@@ -39,7 +39,7 @@ class Lighting:
     """How far objects take on the ground's colour. Without it, whatever is pasted stands out."""
 
     @classmethod
-    def random(cls, chance: Chance, ground: Array, *, faint: bool) -> "Lighting":
+    def random(cls, chance: Chance, ground: Array, *, faint: bool) -> Lighting:
         light = np.array([chance.gauss(0, 0.5), chance.gauss(-0.35, 0.45), 1], np.float32)
         return cls(
             towards_light=light / np.linalg.norm(light),
@@ -106,7 +106,7 @@ def render(chance: Chance, kind: Kind, size_px: float, angle: float, light: Ligh
     drawing = kind.draw(*fitted_size(drawn_px**2, kind.aspect * chance.gauss(1, 0.03)))
     offset = light.receding * np.float32(kind.length * drawn_px)
     reach = light.shadow_reach * drawn_px
-    margin_px = np.abs(offset) + 2.5 * reach + 1
+    margin_px = np.asarray(np.abs(offset) + 2.5 * reach + 1, np.float32)
     turned = _turned(drawing, angle, margin_px)
     face = turned[..., 3].copy()
     colour = _lit(turned[..., :3], face, kind.relief, light) * np.float32(chance.gauss(1, 0.07))

@@ -42,6 +42,8 @@ def batches(
         batch_sampler=(list(itertools.islice(numbers, own // parts)) for _ in itertools.count()),
         num_workers=max(1, cores // ranks),
         worker_init_fn=_set_up_worker,
+        # Forked workers share the photos. Python's default would send each a copy of them all.
+        multiprocessing_context="fork" if sys.platform == "linux" else None,
         pin_memory=on_gpu,
         prefetch_factor=4,
         in_order=echoes == 1,

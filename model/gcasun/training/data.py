@@ -39,7 +39,7 @@ class TrainingData:
     @classmethod
     def load(
         cls, sources: Sequence[Path], labels: Collection[str] = (), notes: Sets = Sets()
-    ) -> "TrainingData":
+    ) -> TrainingData:
         """Each source holds labelled photos, or materials, or folders of both."""
         folders = [one for source in sources for one in (source, source / "synthesis")]
         materials = [folder for folder in folders if Materials.found_in(folder)]
@@ -55,7 +55,7 @@ class TrainingData:
         return cls(sets, Materials.load(materials[0]).with_photos([one.scenes for one in sets]))
 
     @classmethod
-    def of(cls, labelled: Sequence[Labelled], notes: Sets = Sets()) -> "TrainingData":
+    def of(cls, labelled: Sequence[Labelled], notes: Sets = Sets()) -> TrainingData:
         by_name = defaultdict(list)
         for one in labelled:
             by_name[one.kind].append(one)

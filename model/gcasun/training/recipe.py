@@ -93,7 +93,7 @@ class Recipe(_Section):
     sets: Sets = Sets()
 
     @model_validator(mode="after")
-    def _check_replays(self) -> "Recipe":
+    def _check_replays(self) -> Recipe:
         learning = self.optimiser.encoder_rate or self.optimiser.prior_rate
         if self.replays and (learning or self.compiled):
             raise ValueError("replays must be 0 if an encoder learns, or the run is compiled")

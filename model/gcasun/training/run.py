@@ -40,7 +40,7 @@ class Run:
     @classmethod
     def begin(
         cls, recipe: Recipe, weights: Checkpoint | None, device: torch.device, minutes: float | None
-    ) -> "Run":
+    ) -> Run:
         torch.manual_seed(recipe.seed)
         network, start = starting_point(recipe, weights)
         if start.network.signed_density:
@@ -48,7 +48,7 @@ class Run:
         return cls(Learner(network, recipe, device), recipe, start, minutes)
 
     @classmethod
-    def resume(cls, out: Path, device: torch.device, minutes: float | None) -> "Run":
+    def resume(cls, out: Path, device: torch.device, minutes: float | None) -> Run:
         """The run that was writing `out`. `minutes` replaces its budget, time spent included."""
         try:
             state = torch.load(state_path(out), "cpu", weights_only=True)

@@ -1,7 +1,7 @@
 """The routes that need an API key, where the server has any."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
@@ -19,7 +19,6 @@ from gcasun_service.uploads import FileField, openapi_body, received
 from gcasun_service.waiting import wait_for
 from gcasun_service.worker import Order
 
-T = TypeVar("T")
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
 OVERLAY_HEADERS = {
@@ -129,14 +128,14 @@ def _picture(result: Result, options: RequestOptions) -> Response:
     return Response(result.overlay_file(options), 200, headers, f"image/{options.format}")
 
 
-def _only(outcomes: list[tuple[str, T | Exception]]) -> T:
+def _only[T](outcomes: list[tuple[str, T | Exception]]) -> T:
     [(_, outcome)] = outcomes
     if isinstance(outcome, Exception):
         raise outcome
     return outcome
 
 
-async def _count_all(
+async def _count_all[T](
     request: Request,
     query: Pairs,
     field: FileField,

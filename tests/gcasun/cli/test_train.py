@@ -152,7 +152,7 @@ def test_fine_tuning_learns_and_ctrl_c_keeps_what_was_learnt(tmp_path, gcasun, e
     (data / "points.json").write_text(json.dumps({name: [] for name in points}))
     out = tmp_path / "out"
     command = [BIN / "gcasun", "finetune", data, "--weights", eager, "--out", out]
-    with subprocess.Popen([*command, "--minutes", "0.6"]) as process:
+    with subprocess.Popen([*command, "--minutes", "1.2"]) as process:
         wait_for(lambda: out.exists() and out.read_bytes() != eager.read_bytes())
         process.send_signal(signal.SIGINT)
     assert process.returncode == 130

@@ -65,7 +65,7 @@ def test_samples_repeat_and_their_targets_sum_to_their_counts(folder, recipe, gu
         torch.testing.assert_close(sums, masses.sum(1), atol=0.01, rtol=1e-4)
     assert min(counts) == 0
     assert max(counts) > 200
-    assert all(map(torch.equal, samples[7], samples[7]))
+    assert all(map(torch.equal, samples[7], samples[7], strict=True))
 
 
 @given(st.integers(0, 999), st.floats(0.6, 1.5), st.booleans())
