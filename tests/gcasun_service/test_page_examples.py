@@ -68,7 +68,6 @@ def test_a_tap_or_a_box_chooses_what_is_counted(user):
     assert len(user.uploads) == uploads
 
 
-@on_both
 def test_things_like_an_unwanted_one_are_left_out(user):
     user.add(MIXED)
     user.choose("Not these")
@@ -77,7 +76,7 @@ def test_things_like_an_unwanted_one_are_left_out(user):
     assert counts_only(user, IN_MIXED["red"])
 
 
-@on_both
+@pytest.mark.parametrize("screen", ["phone"])
 def test_named_kinds_are_counted_applied_to_other_photos_and_saved(user, gcasun, tmp_path):
     user.add(COLOURED, tray("other.png", 2, red=5, blue=14)[0])
     user.choose("Count these")

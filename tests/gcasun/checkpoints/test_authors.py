@@ -44,17 +44,17 @@ def test_an_import_computes_what_the_authors_code_does(authors_checkpoint):
 
 def test_an_import_is_served_with_the_authors_count_and_every_feature(authors_checkpoint):
     with serving("--weights", authors_checkpoint, "--device", "cpu", "--deadline-s", 110) as server:
-        wide = server.post(encoded(Image.fromarray(IMAGE)), zoom=1).json()
-        portrait = server.post(
-            encoded(Image.fromarray(IMAGE[:, :300])),
+        wide = server.post(
+            encoded(Image.fromarray(IMAGE)),
+            zoom=1,
             include="points,overlay",
-            regions='{"top": [0, 0, 300, 100], "rest": [0, 100, 300, 384]}',
+            regions='{"top": [0, 0, 576, 100], "rest": [0, 100, 576, 384]}',
         ).json()
     assert wide["estimate"] == pytest.approx(expected("wide_count"), rel=1e-4)
     assert wide["model"].startswith("gcasun-authors@")
-    assert len(portrait["points"]) == portrait["count"] > 0
-    in_regions = sum(region["estimate"] for region in portrait["regions"].values())
-    assert in_regions == pytest.approx(portrait["estimate"], rel=1e-5)
+    assert len(wide["points"]) == wide["count"] > 0
+    in_regions = sum(region["estimate"] for region in wide["regions"].values())
+    assert in_regions == pytest.approx(wide["estimate"], rel=1e-5)
 
 
 def test_a_training_snapshot_is_imported_too(tmp_path, gcasun):

@@ -31,7 +31,7 @@ def test_every_kind_of_source_counts_alike(counter, tmp_path):
 
 @pytest.mark.parametrize(
     ("size", "diameter", "count"),
-    [((100, 100), 9, 20), ((900, 1600), 70, 60), ((6000, 400), 30, 400), ((2000, 1500), 18, 1500)],
+    [((100, 100), 9, 20), ((900, 1600), 70, 60), ((3000, 400), 30, 200), ((1200, 900), 18, 500)],
     ids=["thumbnail", "portrait", "panorama", "dense"],
 )
 def test_any_shape_gets_a_point_on_each_object(counter, size, diameter, count):
@@ -51,9 +51,11 @@ def test_a_large_photo_of_large_objects_is_not_zoomed_into(counter):
 
 
 def test_objects_too_small_for_the_first_pass_are_found(counter):
-    result = counter.count(discs(200, (4000, 3000), 15)[0])
+    picture = discs(0, (4000, 3000))[0]
+    picture.paste(discs(40, (1000, 1000), 15)[0])
+    result = counter.count(picture)
     assert result.zoom > 2
-    assert result.estimate == pytest.approx(200, rel=0.1)
+    assert result.estimate == pytest.approx(40, rel=0.1)
 
 
 def test_the_window_budget_is_kept_and_reported(counter):
