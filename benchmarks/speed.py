@@ -152,7 +152,7 @@ def peer(seconds: float) -> None:
 def extremes(seconds: float) -> None:
     """The easiest and the hardest photo over HTTP, beside the authors' network."""
     heading("What")
-    with Process.gcasun() as server:
+    with Process.gcasun("--deadline-s", 110) as server:  # to show by how much the default is missed
         for name, clients in (("12 MP JPEG", 1), ("dense", 1), ("dense", 4)):
             timing = over_http([server], "/count", name, clients, seconds)
             print(f"| /count, {name} | {clients} | {timing} |", flush=True)
