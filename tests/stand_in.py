@@ -47,8 +47,8 @@ class Perfect:
             "error": self.error * density,
             "kinds": 5 * looks[..., :16],
         }
-        if task.keep:
-            maps["appearance"] = looks
+        if task.ending == "describe":
+            maps = {"appearance": looks}
         maps = {name: cells.astype(np.float32) for name, cells in maps.items()}
         return Reading(maps, Features((), ()) if task.keep else None)
 

@@ -57,7 +57,7 @@ class Guide:
 
     @classmethod
     def of(cls, marks: Marks, frame: Frame, readings: Mapping[Corner, Reading]) -> Guide:
-        """The readings must have been kept, and cover the marks' homes."""
+        """The readings must describe the marks' homes."""
         centres, sides = frame.from_photo(marks.centres), marks.sides * frame.scale
         appearances = [
             pooled(readings[home].maps["appearance"], centres[[i]] - home, sides[[i]])[0]

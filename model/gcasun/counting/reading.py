@@ -64,11 +64,16 @@ class Reader:
         self, frame: Frame, marks: Marks, *, prior: bool = True, earlier: Readings | None = None
     ) -> tuple[Guide, Readings]:
         """What the marks say, and the last readings made for that, whose features can be reused."""
-        homes, readings = marks.homes(frame), {}
+        known = {corner: one.features for corner, one in (earlier or {}).items()}
+        readings: dict[Corner, Reading] = {}
         appearances: dict[Corner, Reading] = {}
-        for some in _parts(sorted(set(homes))):
-            readings = self.read(frame, some, prior=prior, keep=True, earlier=earlier)
-            appearances |= {corner: replace(one, features=None) for corner, one in readings.items()}
+        for some in _parts(sorted(set(marks.homes(frame)))):
+            tasks = [
+                Task(frame.window(at), prior, keep=True, features=known.get(at), ending="describe")
+                for at in some
+            ]
+            readings = dict(zip(some, self.engine(tasks), strict=True))
+            appearances |= _light(readings)
         return Guide.of(marks, frame, appearances), readings
 
     def _clear(self, maps: Mapping[str, NDArray[np.floating]]) -> bool:
@@ -81,7 +86,4 @@ def _parts(corners: Sequence[Corner]) -> list[Sequence[Corner]]:
 
 
 def _light(readings: Readings) -> dict[Corner, Reading]:
-    return {
-        corner: Reading({name: cells for name, cells in one.maps.items() if name != "appearance"})
-        for corner, one in readings.items()
-    }
+    return {corner: replace(one, features=None) for corner, one in readings.items()}

@@ -23,7 +23,7 @@ class CpuEngine(StagedEngine):
     def __init__(
         self, checkpoint: Checkpoint, precision: Precision, threads: int, *, eagerly: bool = False
     ) -> None:
-        """Unless `eagerly`, the prior is compiled at its first use, which may never come."""
+        """Unless `eagerly`, a stage that not every count needs is compiled at its first use."""
         super().__init__(checkpoint.metadata.network)
         if precision == "auto":
             native = core().get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16
@@ -42,7 +42,7 @@ class CpuEngine(StagedEngine):
         self._lock = threading.Lock()
         stages = {name.partition(".")[0] for name in self._graphs}
         with ThreadPoolExecutor(threads) as pool:  # compiling a stage keeps only one core busy
-            list(pool.map(self._request, stages if eagerly else stages - {"prior"}))
+            list(pool.map(self._request, stages if eagerly else stages - {"prior", "describe"}))
 
     def _run(self, stage: Stage, rows: Sequence[Row]) -> list[Row]:
         [row] = rows

@@ -12,11 +12,14 @@ from gcasun.network.presets import WINDOW_PX, NetworkConfig
 from gcasun.network.queries import MAX_QUERIES, QUERY_WIDTH
 
 Precision = Literal["auto", "float32", "bfloat16", "float16"]
-Stage = Literal["encode", "prior", "read"]
+Stage = Literal["encode", "prior", "describe", "read"]
 Row = tuple[Any, ...]
 """One window's inputs or outputs of a stage: arrays, or whatever the device keeps them as."""
-OUTPUTS = ("density", "boxes", "small", "error", "kinds", "appearance")
-"""Of the stage `read`: see `network/guided.py`. A plain network gives only the first."""
+OUTPUTS: Mapping[Stage, tuple[str, ...]] = {
+    "describe": ("appearance",),
+    "read": ("density", "boxes", "small", "error", "kinds"),
+}
+"""Of the stages that end a task: see `network/guided.py`. A plain network gives only a density."""
 
 _NO_QUERIES = np.zeros((MAX_QUERIES, QUERY_WIDTH), np.float32)
 _PRIOR_PX = 16  # the side of one of its tokens
@@ -40,9 +43,11 @@ class Task:
     queries: NDArray[np.float32] | None = None
     """(at most `MAX_QUERIES`, `QUERY_WIDTH`)."""
     keep: bool = False
-    """Whether the reading is to hold the features and the appearance."""
+    """Whether the reading is to hold the features."""
     features: Features | None = None
     """From an earlier reading of these pixels, which are then not encoded again."""
+    ending: Literal["describe", "read"] = "read"
+    """To describe it, for pooling over marks, takes none of the decoder's arithmetic."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,20 +102,31 @@ class StagedEngine(ABC):
         priors = self._completed(
             "prior", [one.prior for one in held], pixels, [task.prior for task in tasks]
         )
-        rows = [
-            (*levels, prior[0] if task.prior else self._no_prior, self._queries(task))
+        sources = [
+            (*levels, prior[0] if task.prior else self._no_prior)
             for task, levels, prior in zip(tasks, encoded, priors, strict=True)
         ]
-        outputs = zip(*self._run("read", rows), strict=True)
-        names = OUTPUTS if any(task.keep for task in tasks) else OUTPUTS[:-1]
-        by_name = {name: self._to_host(next(outputs)) for name in names}
+        maps = self._ended("describe", tasks, sources) | self._ended("read", tasks, sources)
         return [
-            Reading(
-                {name: by_name[name][i] for name in (OUTPUTS if task.keep else OUTPUTS[:-1])},
-                Features(encoded[i], priors[i]) if task.keep else None,
-            )
+            Reading(maps[i], Features(encoded[i], priors[i]) if task.keep else None)
             for i, task in enumerate(tasks)
         ]
+
+    def _ended(
+        self, stage: Stage, tasks: Sequence[Task], sources: Sequence[Row]
+    ) -> dict[int, dict[str, NDArray[np.floating]]]:
+        """The maps of the tasks that end in this stage, by their places."""
+        rows = {
+            i: (*sources[i], self._queries(task)) if stage == "read" else sources[i]
+            for i, task in enumerate(tasks)
+            if task.ending == stage
+        }
+        outputs = self._run(stage, list(rows.values())) if rows else []
+        columns = map(self._to_host, zip(*outputs, strict=True))
+        return {
+            i: dict(zip(OUTPUTS[stage], maps, strict=True))
+            for i, *maps in zip(rows, *columns, strict=True)
+        }
 
     def _completed(
         self, stage: Stage, known: Sequence[Any], pixels: Sequence[Row], wanted: Sequence[bool]

@@ -9,10 +9,12 @@ import zipfile
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
+from typing import get_args
 
 from gcasun.atomic import write_atomically
 from gcasun.checkpoints.format import Checkpoint
 from gcasun.checkpoints.locate import cache_folder
+from gcasun.engines.engine import Stage
 from gcasun.errors import CheckpointError, DeviceError
 
 BAD_CHECKPOINT = 3
@@ -43,7 +45,7 @@ def graphs_of(checkpoint: Checkpoint) -> dict[str, bytes]:
 
 
 def _unzipped(path: Path, checkpoint: Checkpoint) -> dict[str, bytes]:
-    stages = ["encode", "prior", "read"] if checkpoint.metadata.network.guided else ["read"]
+    stages = get_args(Stage) if checkpoint.metadata.network.guided else ["read"]
     names = [f"{stage}.{suffix}" for stage in stages for suffix in ("xml", "bin")]
     with zipfile.ZipFile(path) as archive:
         return {name: archive.read(name) for name in names}

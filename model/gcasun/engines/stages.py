@@ -42,12 +42,22 @@ class _Prior(OnBytes):
         return (self.network.prior(self._images(windows)),)
 
 
-class _Read(nn.Module):
+class _OnFeatures(nn.Module):
     def __init__(self, network: GuidedGCASUN) -> None:
         super().__init__()
         self.network = network
         self.eval()
 
+
+class _Describe(_OnFeatures):
+    def forward(
+        self, colours: Tensor, fine: Tensor, middle: Tensor, coarse: Tensor, prior: Tensor
+    ) -> tuple[Tensor, ...]:
+        fused = self.network.fusion(coarse, prior)
+        return (self.network.appearance(colours, fine, middle, fused),)
+
+
+class _Read(_OnFeatures):
     def forward(
         self,
         colours: Tensor,
@@ -58,12 +68,17 @@ class _Read(nn.Module):
         queries: Tensor,
     ) -> tuple[Tensor, ...]:
         context = self.network.relate(Encoded(colours, fine, middle, coarse), prior)
-        return *self.network.read(context, queries.to(colours.dtype)), context.appearance
+        return tuple(self.network.read(context, queries.to(colours.dtype)))
 
 
 def stages_of(network: GCASUN) -> dict[Stage, nn.Module]:
     if isinstance(network, GuidedGCASUN):
-        return {"encode": _Encode(network), "prior": _Prior(network), "read": _Read(network)}
+        return {
+            "encode": _Encode(network),
+            "prior": _Prior(network),
+            "describe": _Describe(network),
+            "read": _Read(network),
+        }
     return {"read": OnBytes(network)}
 
 
@@ -76,5 +91,6 @@ def example_inputs(stages: dict[Stage, nn.Module]) -> dict[Stage, Sequence[Tenso
     if "encode" in stages:
         queries = torch.zeros(1, MAX_QUERIES, QUERY_WIDTH, device=device)
         features = *stages["encode"](windows), *stages["prior"](windows)
-        inputs["read"] = *(one.contiguous() for one in features), queries
+        inputs["describe"] = tuple(one.contiguous() for one in features)
+        inputs["read"] = *inputs["describe"], queries
     return inputs

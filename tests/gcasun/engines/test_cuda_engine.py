@@ -63,7 +63,9 @@ def test_simulated_batches_are_padded_split_and_kept_apart(simulated, name):
         np.testing.assert_allclose(densities(result), expected[part], rtol=1e-3)
     if small.metadata.network.guided:  # features outlast later replays, and replace the pixels
         again = replace(TASKS[0], prior=True, features=results[0][1].features)
-        np.testing.assert_allclose(densities(engine([again]))[0], expected[1], rtol=1e-3)
+        described, read = engine([replace(again, ending="describe"), again])
+        np.testing.assert_allclose(read.maps["density"], expected[1], rtol=1e-3)
+        assert described.maps.keys() == {"appearance"}
 
 
 def test_simulated_batches_that_do_not_fit_are_left_out(plain, monkeypatch):

@@ -31,6 +31,7 @@ TASKS = [
     Task(WINDOWS[1], prior=False),
     Task(WINDOWS[2], queries=QUERIES),
     Task(WINDOWS[3], prior=False, queries=QUERIES[:1], keep=True),
+    Task(WINDOWS[3], ending="describe"),
 ]
 
 
@@ -53,9 +54,9 @@ def assert_alike(readings, expected):
 
 
 def test_a_window_gives_the_same_reading_in_any_batch():
-    batched = Watched(at_once=4)
+    batched = Watched(at_once=5)
     assert_alike(batched(TASKS), Watched()(TASKS))
-    assert batched.ran == [("encode", 4), ("prior", 2), ("read", 4)]
+    assert batched.ran == [("encode", 5), ("prior", 3), ("describe", 1), ("read", 4)]
 
 
 def test_a_window_is_encoded_once_and_has_the_prior_only_when_asked():
@@ -67,7 +68,16 @@ def test_a_window_is_encoded_once_and_has_the_prior_only_when_asked():
     assert [stage for stage, _ in engine.ran] == ["encode", "read", "prior", *["read"] * 3]
     assert_alike(readings, engine(later))
     assert not np.allclose(first.maps["density"], second.maps["density"], rtol=1e-3)
-    assert (tuple(first.maps), readings[0].features) == (OUTPUTS, None)
+    assert (tuple(first.maps), readings[0].features) == (OUTPUTS["read"], None)
+
+
+@torch.no_grad()
+def test_a_description_is_the_appearance_that_the_reader_compares_queries_with():
+    network = load_checkpoint(GUIDED).network
+    images = torch.tensor(WINDOWS[1][None]).permute(0, 3, 1, 2) / 255
+    expected = network.relate(network.encode(images)[0], network.prior(images)).appearance[0]
+    [reading] = Watched()([Task(WINDOWS[1], ending="describe")])
+    np.testing.assert_allclose(reading.maps["appearance"], expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("asked", [0, 3])
