@@ -53,10 +53,10 @@ def synthesise(chance: Chance, materials: Materials, side_px: int) -> Scene:
     subject = _subject(chance, maker(chance, materials), style, side_px)
     region = _region(chance, style, subject.size_px, side_px)
     view = _view(chance, style, region, side_px)
-    layout = style.layout(chance, np.ptp(region, axis=0), subject.footprint)
+    flat = style.layout(chance, np.ptp(region, axis=0), subject.footprint)
     if not style.ordered:
-        layout = layout.within(region)
-    layout = layout.seen_through(view)
+        flat = flat.within(region)
+    layout = flat.seen_through(view)
     outside_px = np.abs(layout.centres - side_px / 2).max(1) - side_px / 2
     repeats = int((outside_px < 0).sum())
 
@@ -72,6 +72,9 @@ def synthesise(chance: Chance, materials: Materials, side_px: int) -> Scene:
     if repeats >= 4 and subject.size_px > 11 and not subject.faint and chance.hit(0.17):
         clutter.add_litter(chance, materials, canvas, light, subject.size_px, repeats)
     members = cast(chance, materials, canvas, style, maker, subject.kind)
+    if len(sizes := {member.size for member in members}) > 1:
+        # Size tells these kinds apart, so only perspective may change it much.
+        layout = replace(flat, scales=flat.scales**0.25 / max(sizes) ** 0.7).seen_through(view)
     _add_objects(chance, canvas, light, subject, members, layout.only(outside_px < subject.size_px))
     if repeats >= 12 and chance.hit(0.08):
         clutter.add_one_offs(chance, materials, canvas, light, subject.size_px)
@@ -172,9 +175,6 @@ def _add_objects(
     wobble = chance.maybe(0.6, 0, 2 if layout.shelves else 10) * min(1, 3 * kind.aspect)
     largest_px = subject.size_px * float(layout.scales.max(initial=1)) ** 0.7
     looks_each = max(4, (7 if kind.length > 1 else 14) // len(members))
-    scales = layout.scales
-    if len({member.size for member in members}) > 1:  # size tells kinds apart, so it must be steady
-        scales = scales**0.25 / max(member.size for member in members) ** 0.7
 
     @cache
     def look(member: int, number: int) -> sprites.Look:
@@ -198,7 +198,7 @@ def _add_objects(
             canvas.darken_objects(shade)
         for index in np.argsort(nearness):
             if layout.layers[index] == layer:
-                size_step = round(math.log(scales[index], _SIZE_STEP))
+                size_step = round(math.log(layout.scales[index], _SIZE_STEP))
                 one = sprite(chosen[index], chance.randrange(looks_each), size_step)
                 x, y = layout.centres[index].tolist()
                 canvas.paste(one, x, y, members[chosen[index]].tag)

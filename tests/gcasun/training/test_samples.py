@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from PIL import Image
 from scipy import ndimage
 
+from gcasun.synthesis import scenes
 from gcasun.synthesis.canvas import Canvas, Tag
+from gcasun.synthesis.casts import Member
 from gcasun.synthesis.chance import Chance
 from gcasun.synthesis.kinds import Kind
 from gcasun.synthesis.layouts import compartments
@@ -138,6 +140,29 @@ def test_compartments_keep_their_objects_off_the_walls(seed):
     boxed = sum(len(layout.within(box).centres) for box in layout.shelves)
     assert len(layout.centres) > len(layout.shelves)
     assert boxed == (len(layout.centres) if layout.shelves else 0)
+
+
+def test_kinds_that_differ_in_size_still_shrink_with_distance(folder, monkeypatch):
+    tile = Kind(lambda width, height: np.ones((height, width, 4), np.float32), 1)
+
+    def two_sizes(chance, materials, canvas, *_):
+        sort = canvas.new_sort()
+        return [Member(tile, Tag(sort, index), size) for index, size in enumerate((0.8, 1))]
+
+    style = replace(
+        scenes.STYLES[0], kinds={lambda *_: tile: 1}, size_scatter=0, upright=1, fills_frame=True
+    )
+    tilt = np.array([[1, 0, 192], [0, 1, 192], [0, 0, 1]]) @ [[1, 0, 0], [0, 1, 0], [0, -0.0015, 1]]
+    monkeypatch.setattr(scenes, "STYLES", [style])
+    monkeypatch.setattr(scenes, "cast", two_sizes)
+    monkeypatch.setattr(scenes, "_view", lambda *_: tilt)
+    materials = Materials.load(folder / "synthesis")
+    things = np.concatenate(
+        [scenes.synthesise(Chance(seed), materials, 384).things for seed in range(4)]
+    )
+    larger = things[things["counted"] & (things["kind"] == 1)]
+    heights, widths = larger["point"][:, 1], larger["sides"][:, 0]
+    assert np.median(widths[heights > 256]) > 1.4 * np.median(widths[heights < 128])
 
 
 def test_an_object_counts_only_if_enough_of_it_shows():
