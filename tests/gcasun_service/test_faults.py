@@ -112,7 +112,7 @@ def test_a_long_decode_ends_at_the_deadline():
 def test_a_huge_image_does_not_starve_a_small_one(server):
     with upload(server, image(SLOW, windows=25)):
         wait_for(lambda: server.metric("gcasun_queued_windows"))
-        assert server.post(image(count=9)).json()["count"] == 9
+        assert server.post(image(count=9), zoom=1).json()["count"] == 9
         assert server.metric("gcasun_queued_windows") > 0
 
 

@@ -64,6 +64,7 @@ def _divide(
     places: NDArray[np.float64], weights: NDArray[np.float64], parts: int
 ) -> list[NDArray[np.float64]]:
     """Centres for equal parts of the mass, cutting across its longest axis."""
+    places, weights = places[weights > 0], weights[weights > 0]  # or each part would cost the whole
     centre = np.average(places, axis=0, weights=weights**2)
     if parts == 1:
         return [centre]
